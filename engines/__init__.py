@@ -1,0 +1,1 @@
+"""Model servers. Every vendor quirk stays here."""

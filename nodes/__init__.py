@@ -1,0 +1,1 @@
+"""The four minds of a character, and the prompts they are given."""

@@ -1,0 +1,1 @@
+"""Characters, scenes and servers, as users write them."""
