@@ -1,18 +1,19 @@
-"""Small BERT models on ONNX Runtime: one that embeds lines, and one that scores a line against a query.
+"""Small BERT models on ONNX Runtime, to embed lines and to score a line against a query.
 
 They are built from their publishers' safetensors files, so any BERT checkpoint will do, exported or not.
 """
 
 import json
+import threading
+import time
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-MAX_TOKENS = 192
 RETRY_SECONDS = 60
 
 
@@ -20,7 +21,8 @@ class EncoderError(Exception):
     """A model could not be loaded. The message is one sentence for the user."""
 
 
-def fetch(repo: str, name: str) -> Path:
+def fetch(repo: str, name: str, download: bool) -> Path:
+    """A model's file. One that is in the Hugging Face cache costs no request."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -29,7 +31,11 @@ def fetch(repo: str, name: str) -> Path:
             super().__init__(*args, **kwargs | {"disable": True})
 
     cached = try_to_load_from_cache(repo, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(repo, name, tqdm_class=Silent))
+    if isinstance(cached, str):
+        return Path(cached)
+    if not download:
+        raise FileNotFoundError(name)
+    return Path(str(hf_hub_download(repo, name, tqdm_class=Silent)))
 
 
 def map_weights(path: Path) -> dict[str, np.ndarray]:
@@ -48,9 +54,10 @@ def map_weights(path: Path) -> dict[str, np.ndarray]:
 
 def build_graph(weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> bytes:
     """BERT's layers as an 8-bit ONNX model, from summed input embeddings to hidden states."""
-    from onnx import TensorProto, helper, numpy_helper
+    from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-    nodes, constants = [], []
+    nodes: list[NodeProto] = []
+    constants: list[TensorProto] = []
 
     def constant(value: np.ndarray) -> str:
         constants.append(numpy_helper.from_array(value, f"constant{len(constants)}"))
@@ -62,7 +69,7 @@ def build_graph(weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) ->
 
     def dense(x: str, name: str) -> str:
         matrix = weights[f"{name}.weight"].T
-        scale = np.abs(matrix).max(axis=0) / 64  # 127 overflows on x86 processors without VNNI
+        scale = np.abs(matrix).max(axis=0, initial=1e-9) / 64  # 127 overflows on x86 processors without VNNI
         steps = np.rint(matrix / scale).astype(np.int8)
         bias = weights[f"{name}.bias"]
         return op("DynamicQuantizeMatMul", x, constant(steps), constant(scale), "", constant(bias))
@@ -82,7 +89,7 @@ def build_graph(weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) ->
         x = residual(x, attended, f"{layer}.attention.output")
         x = residual(x, op("Gelu", dense(x, f"{layer}.intermediate.dense")), f"{layer}.output")
 
-    shape = [1, "tokens", config["hidden_size"]]
+    shape: list[int | str] = [1, "tokens", config["hidden_size"]]
     first, last = (helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in ("input", x))
     graph = helper.make_graph(nodes, "bert", [first], [last], constants)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
@@ -92,25 +99,26 @@ def build_graph(weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) ->
 class Bert:
     """Reads one text at a time: in a batch, 8-bit rounding lets each text sway the others' results."""
 
-    def __init__(self, repo: str) -> None:
+    def __init__(self, repo: str, max_tokens: int, download: bool) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
-        config = json.loads(fetch(repo, "config.json").read_bytes())
-        path = fetch(repo, "model.safetensors")
+        config = json.loads(fetch(repo, "config.json", download).read_bytes())
+        path = fetch(repo, "model.safetensors", download)
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
-        options.intra_op_num_threads = 1  # the language model needs the cores more
+        options.intra_op_num_threads = 1  # indexing leaves the other cores to the language model
         self._session = onnxruntime.InferenceSession(
             build_graph(map_weights(path), config), options, providers=["CPUExecutionProvider"]
         )
         self._weights = map_weights(path)  # mapped anew, which releases the pages read so far
-        self._tokenizer = Tokenizer.from_file(str(fetch(repo, "tokenizer.json")))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        tokenizer = Tokenizer.from_file(str(fetch(repo, "tokenizer.json", download)))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_tokens)
+        self._tokenizer = tokenizer.compile()
 
     def _read(self, *texts: str) -> np.ndarray:
-        tokens = self._tokenizer.encode(*texts)
+        valid = [text.encode(errors="replace").decode() for text in texts]  # no lone surrogates
+        tokens = self._tokenizer.encode(valid if len(valid) > 1 else valid[0])
         rows = {"word": tokens.ids, "token_type": tokens.type_ids, "position": list(range(len(tokens)))}
         summed = sum(self._weights[f"embeddings.{kind}_embeddings.weight"][ids] for kind, ids in rows.items())
         return self._session.run(None, {"input": np.asarray(summed)[None]})[0][0]
@@ -125,3 +133,50 @@ class Bert:
         w = self._weights
         pooled = np.tanh(w["pooler.dense.weight"] @ self._read(query, passage)[0] + w["pooler.dense.bias"])
         return (w["classifier.weight"] @ pooled + w["classifier.bias"]).item()
+
+
+@dataclass(eq=False)
+class Encoder:
+    """A model on the hub, loaded on first use and then kept."""
+
+    repo: str
+    max_tokens: int
+    query_form: str = "{text}"
+    line_form: str = "{text}"
+    _model: Bert | None = field(default=None, init=False)
+    _failure: str = field(default="", init=False)
+    _retry_at: float = field(default=0.0, init=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    def load(self) -> Bert:
+        """Downloads the model if need be. After a failure it raises again, without trying, for a minute."""
+        with self._lock:
+            if self._model is None:
+                if time.monotonic() < self._retry_at:
+                    raise EncoderError(self._failure)
+                try:
+                    self._model = Bert(self.repo, self.max_tokens, download=True)
+                except Exception as error:  # the hub, the tokenizer and the runtime share no base class
+                    self._retry_at = time.monotonic() + RETRY_SECONDS
+                    self._failure = (
+                        f"The memory model {self.repo} could not be downloaded or loaded "
+                        f"({type(error).__name__}), so old lines are recalled less well until it can be."
+                    )
+                    raise EncoderError(self._failure) from error
+            return self._model
+
+    def at_hand(self) -> Bert | None:
+        """The model, if it can be had without a download and without waiting for another thread."""
+        if self._model is None and self._lock.acquire(blocking=False):
+            try:
+                with suppress(Exception):  # load() is the one to report it
+                    if self._model is None and time.monotonic() >= self._retry_at:
+                        self._model = Bert(self.repo, self.max_tokens, download=False)
+            finally:
+                self._lock.release()
+        return self._model
+
+
+ENGLISH = Encoder("intfloat/e5-small-v2", 384, "query: {text}", "passage: {speaker}: {text}")
+MULTILINGUAL = Encoder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 256)
+RERANKER = Encoder("cross-encoder/ms-marco-MiniLM-L6-v2", 128)  # English only

@@ -1,39 +1,103 @@
 """Indexing and searching one chat."""
 
-from collections import Counter
+import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
 
+import numpy as np
+
+from engines import encoders
+from engines.encoders import Encoder
+from story.recall import ranking
+from story.recall.heard import Heard
+from story.recall.names import subjects
+from story.recall.rerank import rerank
 from story.recall.store import Store
-from story.recall.words import STOP_WORDS, words
+from story.recall.words import is_english, is_latin, keywords, words
+
+BATCH = 16
 
 
-class Heard(Protocol):
-    @property
-    def id(self) -> int: ...
-    @property
-    def speaker(self) -> str: ...
-    @property
-    def text(self) -> str: ...
+def in_english(lines: Sequence[Heard]) -> bool:
+    return is_english(line.text for line in lines[:: len(lines) // 100 + 1])
 
 
 class Recall:
+    """One chat's index. The file is a cache: deleted or damaged, it is rebuilt by `index`."""
+
     def __init__(self, path: Path) -> None:
         self._store = Store(path)
+        self._vectors: dict[str, dict[int, np.ndarray]] = {}  # those read so far, by encoder and line
 
     def index(self, lines: Sequence[Heard], *, should_stop: Callable[[], bool] = lambda: False) -> None:
-        done = self._store.worded()
+        """Adds the keywords of all new lines, and then their vectors until `should_stop()`.
+
+        Raises EncoderError, after doing all it can, if a model cannot be loaded.
+        """
+        self._store.create()
+        done = self._store.with_words()
         self._store.add_words({line.id: " ".join(words(line.text)) for line in lines if line.id not in done})
+        if not lines or should_stop():
+            return
+        english = in_english(lines)
+        self._embed(encoders.ENGLISH if english else encoders.MULTILINGUAL, lines, should_stop)
+        if english and not should_stop():
+            encoders.RERANKER.load()
+
+    def _embed(self, encoder: Encoder, lines: Sequence[Heard], should_stop: Callable[[], bool]) -> None:
+        model = encoder.load()
+        done = self._store.with_vectors(encoder.repo)
+        new = [line for line in lines if line.id not in done]
+        for start in range(0, len(new), BATCH):
+            vectors = {
+                line.id: model.embed(encoder.line_form.format(speaker=line.speaker, text=line.text))
+                for line in new[start : start + BATCH]
+                if not should_stop()
+            }
+            self._store.add_vectors(encoder.repo, vectors)
+            if should_stop():
+                return
 
     def search(self, query: str, among: Sequence[Heard], limit: int = 10) -> list[int]:
-        allowed = {line.id for line in among}
-        scores: Counter[int] = Counter()
-        for ids in self._store.matches(sorted(set(words(query)) - STOP_WORDS)):
-            hits = allowed.intersection(ids)
-            for id in hits:
-                scores[id] += 1 + 1000 // len(hits)
-        return [id for id, _ in scores.most_common(limit)]
+        """The ids of the lines in `among` that bear most on the query, best first.
+
+        `among` is what one character witnessed, in order. Uses whatever is indexed and at hand.
+        """
+        query = query.strip()[-20_000:]
+        if not among or limit < 1 or not words(query):
+            return []
+        english = in_english(among)
+        concerned, topic = subjects(query, among)
+        try:
+            matches = self._store.matches(keywords(topic), any_ending=not english)
+            meaning = self._meaning(query, among, english)
+        except sqlite3.DatabaseError:  # not built yet
+            return []
+        scores = ranking.fuse(ranking.by_keywords(matches, among), meaning, concerned, among)
+        order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()].tolist()
+        if english and meaning is not None and is_latin(query) and (model := encoders.RERANKER.at_hand()):
+            order = rerank(model, query, among, scores, order)
+        return [among[position].id for position in order[:limit]]
+
+    def _meaning(self, query: str, among: Sequence[Heard], english: bool) -> np.ndarray | None:
+        # The English encoder is the better one, but only noise in other languages.
+        usable = [encoders.MULTILINGUAL]
+        if english and is_latin(query):
+            usable.insert(0, encoders.ENGLISH)
+        found = {encoder: self._vectors_of(encoder, among) for encoder in usable}
+        encoder = max(found, key=lambda encoder: len(found[encoder]))
+        vectors = found[encoder]
+        if not vectors or not (model := encoder.at_hand()):
+            return None
+        target = model.embed(encoder.query_form.format(text=query[-500:]))
+        similarities = [vectors[line.id].dot(target) if line.id in vectors else np.nan for line in among]
+        return ranking.by_meaning(np.array(similarities))
+
+    def _vectors_of(self, encoder: Encoder, lines: Sequence[Heard]) -> dict[int, np.ndarray]:
+        known = self._vectors.setdefault(encoder.repo, {})
+        known.update(self._store.vectors(encoder.repo, (line.id for line in lines if line.id not in known)))
+        return {line.id: known[line.id] for line in lines if line.id in known}
 
     def close(self) -> None:
-        pass
+        """Frees the vectors held in memory. No file stays open between calls."""
+        self._vectors = {}
