@@ -1,0 +1,155 @@
+"""What every model server offers, and how its failures are put into words."""
+
+import asyncio
+import ipaddress
+import re
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, nullcontext
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+from urllib.parse import urlsplit
+
+from settings.errors import GreenroomError
+from settings.servers import Server
+
+DEFAULT_CONTEXT = 8192
+CONNECT_SECONDS = 5
+SILENCE_SECONDS = 600  # a CPU can take minutes over a cold prompt
+PROBE_SECONDS = 3
+REASONING_MODELS = re.compile(r"(?<![a-z0-9])r1(?![a-z0-9])|qwq|think|reason|magistral", re.IGNORECASE)
+
+Progress = Callable[[str], None]
+
+
+class Message(TypedDict):
+    role: Literal["system", "user"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Message]
+    max_tokens: int
+    temperature: float = 0.7
+    vary: bool = False  # the talk repeats itself: sample against that where the server can
+
+
+@dataclass
+class Report:
+    """What is known about one call. Servers send their counts last, so a call ended early has none."""
+
+    model: str
+    response_id: str | None = None
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int = 0
+    first_token_seconds: float | None = None
+    seconds: float = 0
+    finish: str | None = None
+
+
+class ModelError(GreenroomError):
+    """A call to a model failed."""
+
+
+class Engine(ABC):
+    """One model on one server."""
+
+    # A server that caches many prefixes keeps each character's card; on one that caches a single
+    # prefix, the card must follow the shared transcript.
+    keeps_many_prefixes = True
+
+    def __init__(self, server_name: str, server: Server, model: str, context: int | None) -> None:
+        self.name = f"{server_name}:{model}"
+        self.server_name = server_name
+        self.server = server
+        self.model = model
+        self.wanted_context = server.context or context
+        self.context = self.wanted_context or DEFAULT_CONTEXT
+        self.notice = ""
+        # Whether replies open with untagged reasoning; None until a call has shown it.
+        self.thinks_aloud: bool | None = True if REASONING_MODELS.search(model) else None
+        self.reasons = bool(self.thinks_aloud)  # in any form, and so needs tokens for it
+        self.density = 1.0  # real tokens per estimated one, once the server has counted more than we did
+        # Side by side, calls to a server on this machine would each read the whole prompt.
+        self._queue = asyncio.Lock() if self.local else nullcontext()
+
+    @property
+    def address(self) -> str:
+        """The server's URL, without any password in it."""
+        return re.sub(r"[^/@]*@", "", self.server.url).partition("?")[0]
+
+    @property
+    def local(self) -> bool:
+        host = urlsplit(self.address if "//" in self.address else f"//{self.address}").hostname or "localhost"
+        try:
+            address = ipaddress.ip_address(host)
+        except ValueError:
+            return host == "localhost"
+        return address.is_loopback or address.is_unspecified
+
+    @abstractmethod
+    async def prepare(self, progress: Progress) -> None:
+        """Gets ready for calls and settles `context`. Costs nothing once done."""
+
+    @abstractmethod
+    async def models(self) -> list[str]:
+        """The chat models that the server has."""
+
+    @abstractmethod
+    def _stream(self, request: Request, report: Report) -> AsyncGenerator[str]:
+        """The server's own protocol. Raises `ModelError`, and sets `report.finish` if a reason arrives."""
+
+    async def stream(self, request: Request, report: Report) -> AsyncGenerator[str]:
+        """The reply, piece by piece. Closing this cancels the request at the server."""
+        async with self._queue, aclosing(self._stream(request, report)) as pieces:
+            started = time.perf_counter()
+            try:
+                async for piece in pieces:
+                    if report.first_token_seconds is None:
+                        report.first_token_seconds = round(time.perf_counter() - started, 3)
+                    report.output_tokens += 1
+                    yield piece.encode(errors="replace").decode()  # JSON can carry half a character
+            finally:
+                report.seconds = round(time.perf_counter() - started, 3)
+        if report.finish is None:
+            raise self.cut_off()
+
+    def close(self) -> None:  # noqa: B027
+        """Ends any process that the engine started."""
+
+    def unreachable(self) -> ModelError:
+        return ModelError(f"Cannot reach the server at {self.address}; start it, or correct its address.")
+
+    def cut_off(self) -> ModelError:
+        return ModelError(f"The stream from {self.name} was cut off; check the server's log, then /retry.")
+
+    def malformed(self) -> ModelError:
+        return ModelError(
+            f"{self.name} sent a malformed stream; check that {self.address} is a model server, then /retry."
+        )
+
+    def missing(self) -> ModelError:
+        return ModelError(
+            f"The model {self.model} was not found at {self.address}; "
+            "check that address, or pick a model that `greenroom doctor` lists."
+        )
+
+    def refused(self, status: int | None, detail: object) -> ModelError:
+        if status in (401, 403):
+            place = self.server.key_env or f"the key of [servers.{self.server_name}] in settings.toml"
+            return ModelError(f"The server at {self.address} refused the API key; set a valid one in {place}.")
+        if status == 404:
+            return self.missing()
+        said = " ".join(str(detail).split())
+        if self.server.secret:  # servers quote the request back
+            said = said.replace(self.server.secret, "[key]")
+        fix = "check the server, then /retry"
+        if status == 429:
+            fix = "wait a little, then /retry"
+        elif "context" in said.lower():
+            fix = "set GREENROOM_CONTEXT to the server's context size or less"
+        code = f" {status}" if status and status > 0 else ""
+        return ModelError(f"{self.name} failed with server error{code} ({said[:300].rstrip('.')}); {fix}.")

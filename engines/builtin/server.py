@@ -1,0 +1,27 @@
+"""The child process. Reads its settings from standard input, and exits when that closes with its parent."""
+
+import json
+import os
+import sys
+
+
+def main() -> None:
+    import xllamacpp
+
+    settings = json.loads(sys.stdin.readline())
+    params = xllamacpp.CommonParams()
+    params.model.path = settings["model"]
+    params.api_keys = [settings["key"]]  # without one, any web page could use the server
+    params.n_ctx = settings["context"]
+    params.n_parallel = 1
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
+    params.ui = False
+    params.verbosity = 1
+    server = xllamacpp.Server(params)
+    print(json.dumps({"address": server.listening_address}), flush=True)
+    sys.stdin.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""Ollama, through langchain-ollama."""
+
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from functools import cached_property
+from typing import Any, cast
+
+import httpx
+import ollama
+from langchain_ollama import ChatOllama
+
+from engines.base import (
+    CONNECT_SECONDS,
+    PROBE_SECONDS,
+    SILENCE_SECONDS,
+    Engine,
+    ModelError,
+    Progress,
+    Report,
+    Request,
+)
+
+KEEP_LOADED = "30m"  # the default of five minutes is shorter than a tea break, and a reload empties the cache
+
+
+class OllamaEngine(Engine):
+    keeps_many_prefixes = False
+    _prepared = False
+
+    @property
+    def local(self) -> bool:
+        return super().local and not self.model.endswith("cloud")  # those are relayed to ollama.com
+
+    def _connection(self, seconds: float) -> dict[str, Any]:
+        return {
+            "timeout": httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)),
+            "headers": {"Authorization": f"Bearer {self.server.secret}"} if self.server.secret else {},
+            "trust_env": not self.local,
+        }
+
+    @cached_property
+    def _chat(self) -> ChatOllama:
+        return ChatOllama(
+            model=self.model,
+            base_url=self.server.url,
+            reasoning=False,
+            keep_alive=KEEP_LOADED,
+            client_kwargs=self._connection(SILENCE_SECONDS),
+        )
+
+    @cached_property
+    def _probe(self) -> ollama.AsyncClient:
+        return ollama.AsyncClient(self.server.url, **self._connection(PROBE_SECONDS))
+
+    async def prepare(self, progress: Progress) -> None:
+        if self._prepared:
+            return
+        with suppress(ModelError), self._worded():  # the chat request will name the real trouble
+            shown = await self._probe.show(self.model)
+            for key, limit in (shown.modelinfo or {}).items():
+                if key.endswith(".context_length"):
+                    self.context = min(self.context, limit)
+            if "thinking" in (shown.capabilities or ()):
+                self.thinks_aloud = True  # some such models cannot be told to stop
+            self._prepared = True
+
+    async def models(self) -> list[str]:
+        with self._worded():
+            names = [entry.model for entry in (await self._probe.list()).models if entry.model]
+        return [name for name in names if await self._chats(name)]
+
+    async def _chats(self, name: str) -> bool:
+        with suppress(ModelError), self._worded():
+            if abilities := (await self._probe.show(name)).capabilities:
+                return "completion" in abilities
+        return "embed" not in name
+
+    async def _stream(self, request: Request, report: Report) -> AsyncGenerator[str]:
+        options = {
+            "num_ctx": self.context,  # without it, Ollama silently cuts a prompt at 4,096 tokens
+            "num_predict": request.max_tokens,
+            "temperature": request.temperature,
+            "repeat_penalty": 1.0,  # the default punishes the names and facts at the end of the prompt
+        }
+        chunks = self._chat.astream([dict(message) for message in request.messages], options=options)
+        with self._worded():
+            async with aclosing(cast(AsyncGenerator[Any], chunks)):
+                async for chunk in chunks:
+                    if chunk.text:
+                        yield chunk.text
+                    if (last := chunk.response_metadata).get("done"):
+                        report.finish = last.get("done_reason") or "stop"
+                        report.prompt_tokens = last.get("prompt_eval_count")
+                        report.output_tokens = last.get("eval_count") or report.output_tokens
+
+    @contextmanager
+    def _worded(self) -> Iterator[None]:
+        try:
+            yield
+        except ollama.ResponseError as error:
+            raise self.refused(error.status_code, error.error) from None
+        except (ConnectionError, httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL):
+            raise self.unreachable() from None
+        except httpx.HTTPError:
+            raise self.cut_off() from None
+        except (ValueError, TypeError, AttributeError):
+            raise self.malformed() from None
+
+    def unreachable(self) -> ModelError:
+        return ModelError(
+            f"Cannot reach Ollama at {self.address}; start it with `ollama serve`, or correct OLLAMA_HOST."
+        )
+
+    def missing(self) -> ModelError:
+        return ModelError(f"Ollama has no model {self.model}; get it with `ollama pull {self.model}`.")

@@ -1,0 +1,125 @@
+"""Servers that speak OpenAI's chat protocol: llama.cpp, vLLM, LM Studio, LocalAI, OpenRouter."""
+
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+import httpx2
+import openai
+
+from engines.base import (
+    CONNECT_SECONDS,
+    DEFAULT_CONTEXT,
+    PROBE_SECONDS,
+    SILENCE_SECONDS,
+    Engine,
+    ModelError,
+    Progress,
+    Report,
+    Request,
+)
+
+UNKNOWN_LOCAL_CONTEXT = 4096  # what local servers load a model with unless told otherwise
+# llama.cpp's DRY sampler penalises repeated phrases, where a plain penalty would hit names and facts.
+DRY = {"dry_multiplier": 0.8, "dry_allowed_length": 2, "dry_penalty_last_n": 2048}
+
+
+class OpenAIEngine(Engine):
+    _prepared = False
+    _llama_cpp = False
+
+    @cached_property
+    def _client(self) -> openai.AsyncOpenAI:
+        return openai.AsyncOpenAI(
+            base_url=self.server.url,
+            api_key=self.server.secret or "none",  # never empty, or the client would send OPENAI_API_KEY
+            max_retries=0,
+            timeout=openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+            # llama.cpp drops a kept-alive connection after a stream, which fails the next request.
+            http_client=httpx2.AsyncClient(limits=httpx2.Limits(max_keepalive_connections=0), trust_env=False)
+            if self.local
+            else None,
+        )
+
+    async def prepare(self, progress: Progress) -> None:
+        if self._prepared:
+            return
+        limit = None
+        with suppress(ModelError):  # the chat request will name the real trouble
+            listed = await self._listed()
+            for entry in listed:
+                if entry["id"] == self.model or len(listed) == 1:
+                    loaded = (entry.get("meta") or {}).get("n_ctx")
+                    limit = loaded or entry.get("max_model_len") or entry.get("context_length")
+                    self._llama_cpp = entry.get("owned_by") == "llamacpp"
+            self._prepared = True
+        unknown = UNKNOWN_LOCAL_CONTEXT if self.local and not limit else DEFAULT_CONTEXT
+        wanted = self.wanted_context or unknown
+        self.context = min(wanted, limit or wanted)
+
+    async def models(self) -> list[str]:
+        return [entry["id"] for entry in await self._listed() if "embed" not in entry["id"]]
+
+    async def _listed(self) -> list[dict[str, Any]]:
+        with self._worded():
+            listing: Any = await self._client.get("/models", cast_to=object, options={"timeout": PROBE_SECONDS})
+            return [{**entry, "id": str(entry["id"])} for entry in listing["data"]]
+
+    async def _stream(self, request: Request, report: Report) -> AsyncGenerator[str]:
+        body = {
+            "model": self.model,
+            "messages": request.messages,
+            "max_tokens": request.max_tokens,
+            "temperature": request.temperature,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+        if self._llama_cpp and request.vary:
+            body |= DRY
+        if self._client.base_url.host == "api.openai.com":  # the one server that refuses the usual name
+            body["max_completion_tokens"] = body.pop("max_tokens")
+        with self._worded():
+            # Plain dictionaries: building the client's typed chunks costs more than all our other work.
+            stream = await self._client.post(
+                "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+            )
+            chunks: Any = aiter(stream)
+            async with stream, aclosing(chunks):
+                async for chunk in chunks:
+                    if text := self._read(chunk, report):
+                        yield text
+
+    def _read(self, chunk: dict[str, Any], report: Report) -> str:
+        report.response_id = chunk.get("id") or report.response_id
+        if usage := chunk.get("usage"):
+            report.prompt_tokens = usage.get("prompt_tokens")
+            report.cached_tokens = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+            report.output_tokens = usage.get("completion_tokens") or report.output_tokens
+        choice = (chunk.get("choices") or [{}])[0]
+        report.finish = choice.get("finish_reason") or report.finish
+        delta = choice.get("delta") or {}
+        if delta.get("reasoning_content") or delta.get("reasoning"):
+            self.reasons, self.thinks_aloud = True, False
+        if not isinstance(text := delta.get("content") or "", str):
+            raise self.malformed()
+        return text
+
+    @contextmanager
+    def _worded(self) -> Iterator[None]:
+        try:
+            yield
+        except openai.APIStatusError as error:
+            detail = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+            raise self.refused(error.status_code, detail) from None
+        except openai.APIConnectionError as error:
+            connected = isinstance(error.__cause__, httpx2.RemoteProtocolError | httpx2.ReadError | httpx2.ReadTimeout)
+            raise (self.cut_off() if connected else self.unreachable()) from None
+        except openai.APIError as error:  # sent mid-stream, under status 200
+            raise self.refused(None, error.message) from None
+        except httpx2.InvalidURL:
+            raise self.unreachable() from None
+        except httpx2.HTTPError:
+            raise self.cut_off() from None
+        except (ValueError, TypeError, AttributeError, LookupError):
+            raise self.malformed() from None

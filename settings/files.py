@@ -1,0 +1,77 @@
+"""TOML files in, validated models out, with mistakes reported by line and key."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from settings.errors import GreenroomError
+
+MAX_FILE_BYTES = 5_000_000
+Key = Sequence[str | int]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Strict(BaseModel):
+    """A misspelt key is an error: ignoring it could, say, leave a secret out of a card."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise GreenroomError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise GreenroomError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise GreenroomError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise GreenroomError(f"{path} is not valid TOML: {error}.") from None
+
+
+def validate(model: type[Model], data: Any, path: Path | None = None) -> Model:
+    """`data` as a `model`. `path` is the file that it came from, if any."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing; the misspelling is the cause.
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        plain = {"extra_forbidden": "there is no such key", "missing": "this key is required"}
+        problem = plain.get(first["type"], first["msg"].removeprefix("Value error, "))
+        raise mistake(path, first["loc"], problem) from None
+
+
+def mistake(path: Path | None, key: Key, problem: str) -> GreenroomError:
+    where = [f"{path}, line {line_of(path, key)}"] if path else []
+    if names := ".".join(part for part in key if isinstance(part, str)):
+        where.append(f"key '{names}'")
+    ending = "" if problem.endswith((".", "?")) else "."
+    return GreenroomError(f"In {', '.join(where) or 'the scene'}: {problem}{ending}")
+
+
+def line_of(path: Path, key: Key) -> int:
+    """The line of `key`, or of the table that lacks it. Parsers keep no positions, so plant a marker."""
+    import tomlkit
+    from tomlkit.items import AoT, Table
+
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    parent: Any = None
+    item: Any = document
+    for part in key:
+        try:
+            parent, item, found = item, item[part], part
+        except (LookupError, TypeError):
+            break
+    if parent is None:
+        return 1
+    marker = "greenroom-marks-this-line"
+    if isinstance(item, AoT | Table):
+        (item[-1] if isinstance(item, AoT) else item).comment(marker)
+    else:
+        parent[found] = marker
+    before, planted, _ = document.as_string().partition(marker)
+    return before.count("\n") + 1 if planted else 1

@@ -1,0 +1,54 @@
+"""The user's settings: `settings.toml` in the data folder, with the environment on top."""
+
+import os
+from typing import Literal
+
+from pydantic import Field, SecretStr
+
+from settings.errors import GreenroomError
+from settings.files import Strict, read_toml, validate
+from settings.home import home
+
+MIN_CONTEXT = 512
+
+
+class Server(Strict):
+    kind: Literal["openai", "ollama"] = "openai"
+    url: str
+    key: SecretStr = SecretStr("")
+    key_env: str = ""
+    context: int | None = Field(default=None, ge=MIN_CONTEXT)
+
+    @property
+    def secret(self) -> str:
+        return (os.environ.get(self.key_env) or self.key.get_secret_value()).strip()
+
+
+class Settings(Strict):
+    model: str = ""
+    context: int | None = Field(default=None, ge=MIN_CONTEXT)
+    auto_turns: int = Field(default=30, ge=1, le=500)
+    servers: dict[str, Server] = {}
+
+
+def load_settings() -> Settings:
+    path = home() / "settings.toml"
+    saved = validate(Settings, read_toml(path), path) if path.exists() else Settings()
+    env = {name: value.strip() for name, value in os.environ.items() if value.strip()}
+    context = env.get("GREENROOM_CONTEXT")
+    if context and not (context.isdecimal() and int(context) >= MIN_CONTEXT):
+        raise GreenroomError(f"GREENROOM_CONTEXT must be a number of tokens, {MIN_CONTEXT} or more.")
+    usual = {
+        "ollama": Server(kind="ollama", url=env.get("OLLAMA_HOST", "http://127.0.0.1:11434")),
+        "openai": Server(
+            url=env.get("OPENAI_BASE_URL", "https://api.openai.com/v1"), key_env="OPENAI_API_KEY"
+        ),
+        "openrouter": Server(url="https://openrouter.ai/api/v1", key_env="OPENROUTER_API_KEY"),
+    }
+    return saved.model_copy(
+        update={
+            "model": env.get("GREENROOM_MODEL", saved.model),
+            "context": int(context) if context else saved.context,
+            "servers": usual | saved.servers,
+        }
+    )
