@@ -33,7 +33,8 @@ class Reading:
     greets: bool
 
 
-def _sign(text: str, start: int, end: int) -> _Sign:
+def _sign(text: str, names: list[Mention]) -> _Sign:
+    start, end, ordinary = names[0].start, names[-1].end, names[-1].ordinary
     # The ellipses stand in for cut text, so that a cut never reads as the start or end of the line.
     before = text[:start] if start <= _REACH else "…" + text[start - _REACH : start]
     after = text[end : end + _REACH] + "…" * (end + _REACH < len(text))
@@ -44,11 +45,11 @@ def _sign(text: str, start: int, end: int) -> _Sign:
     opens, closes = cues.OPENS.match(before), cues.CLOSES.match(after)
     if opens and closes:
         return _Sign.HINT if cues.THANKS.match(before) and not after.startswith(",") else _Sign.CLEAR
-    if opens and cues.ASKS.match(after) and not cues.ORDINARY.fullmatch(text[start:end]):
+    if opens and cues.ASKS.match(after) and not ordinary:
         return _Sign.CLEAR
     if cues.FACES.match(before) or (cues.INVITES.match(before) and cues.OPINION.match(after)):
         return _Sign.HINT
-    if cues.ORDINARY.fullmatch(text[start:end]):
+    if ordinary:
         return _Sign.HINT if opens and cues.QUESTION_WORD.match(after) else _Sign.NONE
     if cues.GREETS.match(before) or (opens and cues.GOES_ON.match(after)):
         return _Sign.CLEAR
@@ -68,20 +69,33 @@ def _lists(text: str, found: list[Mention]) -> Iterator[list[Mention]]:
 
 def _signs(text: str, names: list[Mention]) -> list[tuple[_Sign, str]]:
     """A list is addressed as a whole, or else by the name that a comma splits off either end."""
-    sign = _sign(text, names[0].start, names[-1].end)
-    if sign or len(names) == 1:
-        return [(sign, mention.name) for mention in names]
-    return [(_sign(text, m.start, m.end), m.name) for m in (names[0], names[-1])]
+    options = [names]
+    if len(names) > 1:
+        if cues.COMMA.fullmatch(text, names[0].end, names[1].start):
+            options.append(names[:1])
+        if cues.COMMA.fullmatch(text, names[-2].end, names[-1].start):
+            options.append(names[-1:])
+    sign, chosen = max(((_sign(text, option), option) for option in options), key=lambda pair: pair[0])
+    return [(sign, mention.name) for mention in chosen]
+
+
+def _masked(text: str, found: list[Mention]) -> str:
+    """Hides the names, so that the dot in "llama3.2" ends no sentence. "Will" may be needed as a word."""
+    for _, start, end, ordinary in found:
+        if not ordinary:
+            text = text[:start] + cues.MASK * (end - start) + text[end:]
+    return text
 
 
 @lru_cache(maxsize=512)
 def _read(cast: tuple[Member, ...], text: str, player: str) -> Reading:
     text = fold(text)
     found = mentions(cast, text, player)
+    text = _masked(text, found)
     signs = [sign for names in _lists(text, found) for sign in _signs(text, names)]
     firmest = max([_Sign.HINT, *(sign for sign, _ in signs)])
     to = tuple(dict.fromkeys(name for sign, name in signs if sign == firmest))
-    about = {m.name for m in found if not cues.ORDINARY.fullmatch(text[m.start : m.end])}
+    about = {m.name for m in found if not m.ordinary}
     edges, tail = ends(text, 300), text[-200:]
     return Reading(
         to=to,

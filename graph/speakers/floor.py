@@ -30,11 +30,15 @@ def choose(cast: Sequence[Member], talk: Sequence[Said], player: str) -> Choice:
         raise ValueError("Nobody is available to speak.")
     # The player, or a narrator or moderator, is obeyed for as long as only those addressed have spoken.
     back = next((i for i, who in enumerate(flow.speakers, 1) if who not in flow.members), 0)
-    if back and (waiting := flow.unanswered(back)) and {*flow.speakers[: back - 1]} <= {*flow.addressed(back)}:
+    if (
+        back
+        and (waiting := flow.unanswered(back))
+        and {*flow.speakers[: back - 1]} <= {*flow.addressed(back)}
+    ):
         return Choice(waiting[0], _SPOKEN_TO)
     addressed = flow.addressed(1)
     choice = Choice(addressed[0], _SPOKEN_TO) if addressed else likeliest(flow)
-    return opening(flow, choice.name) or choice
+    return opening(flow, choice) or choice
 
 
 def follow_up(cast: Sequence[Member], talk: Sequence[Said], player: str) -> Choice | None:
@@ -59,4 +63,4 @@ def follow_up(cast: Sequence[Member], talk: Sequence[Said], player: str) -> Choi
     if addressed or last.asks_you or replies != 1:
         return None
     others = [m for m in flow.free if m.talkativeness > 0 and m.name != flow.speaker(1)]
-    return most_owed(flow, others) if others else None
+    return Choice(most_owed(flow, others).name, "has been quiet") if others else None

@@ -6,6 +6,8 @@ from itertools import groupby
 from .address import Reading, read
 from .types import Member, Said
 
+WINDOW = 200  # lines of talk that callers pass at most
+
 
 class Flow:
     """Consecutive lines of one speaker are one turn. Turns are counted back: 1 is the latest."""
@@ -18,6 +20,8 @@ class Flow:
         self.speakers = [who for who, _ in reversed(turns)]
         self._lines = [lines for _, lines in reversed(turns)]
         self.replies = [who for who in self.speakers if who in self.members]
+        # Counts turns. A full window has stopped growing, so there any number that moves with it will do.
+        self.clock = len(turns) if len(talk) < WINDOW else sum(len(line.text) for line in talk)
 
         available = [member for member in cast if member.available]
         self.free = [member for member in available if member.name != self.speaker(1)] or available

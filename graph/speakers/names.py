@@ -14,8 +14,14 @@ _NOT_A_NAME = re.compile(
     f"{TITLES}|the|an|of|and|in|on|at|to|de|del|della|der|den|di|da|du|la|le|el|al|van|von|bin|ibn|jr|sr|"
     "no|you|me|my|latest|instruct|chat|بن|ابو|عبد"
 )
+# Names that are also words need firmer signs: "Will you help?", "Hope you slept", "I know you will."
+_ORDINARY = re.compile(
+    "will|may|hope|mark|grant|bill|pat|sue|rob|bob|jack|chase|drew|miles|art|ray|rose|dawn|joy|faith|grace|"
+    "june|april|august|summer|autumn|winter|rain|storm|ash|sky|river|frank|rich|max|chance|guy|man|can|bet|"
+    "love|wish|honey|page|penny|sage|hunter|guard|cook|judge|guide|nurse|scout|spy|king|red|black|white|one"
+)
 _LETTER = rf"[^\W_{UNSPACED}]"
-_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"  # anywhere but inside a spaced word
+_INSIDE = re.compile(f"(?<={_LETTER}){_LETTER}")  # the middle of a word, in a script with spaces
 _MOST = 48  # names read in one line, half from each end, which bounds the work on a huge one
 
 
@@ -23,6 +29,7 @@ class Mention(NamedTuple):
     name: str
     start: int
     end: int
+    ordinary: bool  # spelt like a common word
 
 
 def _parts(name: str) -> Iterator[str]:
@@ -64,12 +71,13 @@ def _index(cast: tuple[Member, ...], player: str) -> tuple[re.Pattern[str], dict
             found[form].add(name)
         claims = found | claims  # the higher rank keeps a form
     owners = {form: min(names) for form, names in claims.items() if form and len(names) == 1}
-    forms = "|".join(re.escape(form) for form in sorted(owners, key=len, reverse=True)) or "(?!)"
-    return re.compile(rf"{_EDGE}(?:{forms}){_EDGE}(?![.:]\d)"), owners
+    forms = "|".join(map(re.escape, sorted(owners, key=len, reverse=True))) or "(?!)"
+    # Only the right edge is in the pattern: one that opens with literals is searched much faster.
+    return re.compile(rf"(?:{forms})(?!{_INSIDE.pattern}|[.:]\d)"), owners
 
 
 def mentions(cast: Sequence[Member], folded: str, player: str) -> list[Mention]:
     pattern, owners = _index(tuple(cast), player)
-    found = list(pattern.finditer(folded))
+    found = [match for match in pattern.finditer(folded) if not _INSIDE.match(folded, match.start())]
     del found[_MOST // 2 : -_MOST // 2]
-    return [Mention(owners[match[0]], *match.span()) for match in found]
+    return [Mention(owners[match[0]], *match.span(), bool(_ORDINARY.fullmatch(match[0]))) for match in found]

@@ -1,8 +1,7 @@
 """Who would naturally speak when nobody was addressed: a weighted sum of named features."""
 
 import json
-from collections import Counter
-from itertools import pairwise
+from collections import Counter, defaultdict
 from math import log, log1p
 from pathlib import Path
 
@@ -36,36 +35,38 @@ def _concern(flow: Flow) -> dict[str, float]:
 
 
 def features(flow: Flow) -> dict[str, dict[str, float]]:
-    """The features of each member who might speak."""
+    """The features of each member who might speak.
+
+    Their share of the whole talk is left out: it predicts well, but feeds on itself and makes one a hub.
+    """
     last, previous, third = flow.reading(1), flow.reading(2), flow.reading(3)
     speaker, partner, speakers = flow.speaker(1), flow.speaker(2), flow.speakers
-    followers = Counter(then for then, first in pairwise(speakers) if first == speaker)
     turns, concern = Counter(speakers), _concern(flow)
     said = topics(ends(flow.text(1), 400))
     length = log1p(min(len(flow.text(1)), 400)) - log(40)
 
     def of(name: str) -> dict[str, float]:
         back = speakers.index(name) + 1 if name in turns else 0
-        share = turns[name] / (len(speakers) + 10)
         own = flow.text(back) if 0 < back <= 6 else ""
         found = {
             "quiet": log(back or len(speakers) + 1),
             "recent: three turns ago": back == 3,
             "recent: of the last ten turns": speakers[:10].count(name) / 10,
-            "recent: share": share,
-            "recent: share, after a question": share * last.asks,
-            "recent: share, after 'you'": share * last.says_you,
-            "recent: usually follows this speaker": followers[name] / (followers.total() + 4),
             "recent: was echoed": min(2, len(said & topics(ends(own, 200)))),
             "mentioned": name in last.about,
             "mentioned: a turn earlier": name in previous.about and back != 2,
             "called: a turn earlier": name in previous.to and back != 2,
-            "called: two turns earlier": name in third.to,
+            "called: by this speaker before": name in third.to,
             "concerned": concern[name],
             "talkative": log(max(flow.members[name].talkativeness, 0.01) / 0.5),
         }
         if not back:
-            found |= {"new": 1, "new: after a greeting": last.greets, "new: to a crowd": last.crowd > 0}
+            found |= {
+                "new": 1,
+                "new: after a greeting": last.greets,
+                "new: to a crowd": last.crowd > 0,
+                "new: silent all scene": log(max(1, len(speakers) / 12)),
+            }
         if name == partner:
             found |= {
                 "partner": 1,
@@ -79,7 +80,8 @@ def features(flow: Flow) -> dict[str, dict[str, float]]:
                 "partner: length of last turn": length,
                 "partner: length of exchange": log(min(flow.exchange(), 8) / 2),
                 "partner: speaker just joined": turns[speakers[0]] == 1,
-                "partner: after a greeting": last.greets,
+                "partner: was asked back": last.asks and len(flow.text(1)) < 20,
+                "partner: size of cast": log(len(flow.cast) / 4),
             }
         return found
 
@@ -87,12 +89,12 @@ def features(flow: Flow) -> dict[str, dict[str, float]]:
 
 
 def likeliest(flow: Flow) -> Choice:
-    terms: dict[str, Counter[str]] = {}
+    terms: dict[str, defaultdict[str, float]] = {}
     for name, found in features(flow).items():
-        terms[name] = Counter()
+        terms[name] = defaultdict(float)
         for feature, value in found.items():
             terms[name][feature.partition(":")[0]] += WEIGHTS.get(feature, 0) * value
-    best = max(terms, key=lambda name: terms[name].total())
+    best = max(terms, key=lambda name: sum(terms[name].values()))
     lift = {group: sum(terms[best][group] - other[group] for other in terms.values()) for group in _REASONS}
     group = max(lift, key=lift.__getitem__)
     return Choice(best, _REASONS[group] if lift[group] > 0 else "is next in turn")
