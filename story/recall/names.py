@@ -19,7 +19,7 @@ class Name:
         parts = [part for part in name.split() if len(part) > 1 and part.casefold() not in STOP_WORDS]
         forms = [f"(?i:{regex.escape(name)})", *map(regex.escape, parts)] if parts else ["(?!)"]
         self._pattern = regex.compile(
-            f"(?<!{SPACED_LETTER})(?:{'|'.join(forms)})(?!{SPACED_LETTER})", regex.V1
+            f"(?<!{SPACED_LETTER})(?:{'|'.join(forms)})(?:['’]s)?(?!{SPACED_LETTER})", regex.V1
         )
         self._parts = [part.casefold() for part in parts]
 
@@ -36,7 +36,7 @@ class Name:
         )
 
     def remove_from(self, text: str) -> str:
-        return self._pattern.sub(" ", text)
+        return self._pattern.sub("", text)
 
 
 def subjects(query: str, lines: Sequence[Heard]) -> tuple[np.ndarray, str]:

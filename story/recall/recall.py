@@ -70,7 +70,7 @@ class Recall:
         concerned, topic = subjects(query, among)
         try:
             matches = self._store.matches(keywords(topic), any_ending=not english)
-            meaning = self._meaning(query, among, english)
+            meaning = self._meaning(query, topic, among, english)
         except sqlite3.DatabaseError:  # not built yet
             return []
         scores = ranking.fuse(ranking.by_keywords(matches, among), meaning, concerned, among)
@@ -79,7 +79,7 @@ class Recall:
             order = rerank(model, query, among, scores, order)
         return [among[position].id for position in order[:limit]]
 
-    def _meaning(self, query: str, among: Sequence[Heard], english: bool) -> np.ndarray | None:
+    def _meaning(self, query: str, topic: str, among: Sequence[Heard], english: bool) -> np.ndarray | None:
         # The English encoder is the better one, but only noise in other languages.
         usable = [encoders.MULTILINGUAL]
         if english and is_latin(query):
@@ -89,7 +89,8 @@ class Recall:
         vectors = found[encoder]
         if not vectors or not (model := encoder.at_hand()):
             return None
-        target = model.embed(encoder.query_form.format(text=query[-500:]))
+        # Names draw a vector towards greetings, so the query without them counts for half.
+        target = sum(model.embed(encoder.query_form.format(text=t)) for t in {query[-500:], topic[-500:]})
         similarities = [vectors[line.id].dot(target) if line.id in vectors else np.nan for line in among]
         return ranking.by_meaning(np.array(similarities))
 
