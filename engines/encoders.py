@@ -142,7 +142,7 @@ class Encoder:
     repo: str
     max_tokens: int
     query_form: str = "{text}"
-    line_form: str = "{text}"
+    line_form: str = "{speaker}: {text}"
     _model: Bert | None = field(default=None, init=False)
     _failure: str = field(default="", init=False)
     _retry_at: float = field(default=0.0, init=False)

@@ -110,6 +110,13 @@ def test_keywords_work_in_any_script(recall, text, query):
     assert recall.search(query, lines, 1) == [3]
 
 
+@pytest.mark.parametrize(("query", "expected"), [("gouvernement", 20), ("enterrer", 5)])
+def test_foreign_keywords_match_whole_or_with_another_ending(recall, query, expected):
+    lines = FRENCH + chat("Le gouvernement est tombé.", start=20)
+    recall.index(lines, should_stop=lambda: True)
+    assert recall.search(query, lines, 1) == [expected]
+
+
 def test_a_foreign_query_in_an_english_chat_is_left_to_keywords(recall):
     lines = INN + chat("The sign on the door is 灯台守.", start=20)
     recall.index(lines, should_stop=lambda: True)

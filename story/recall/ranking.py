@@ -18,6 +18,7 @@ K1, B = 0.3, 0.5  # BM25's saturation and length penalty
 KEYWORD_WEIGHT = 0.7
 SUBJECT_BONUS = 1.8
 ANSWER_BONUS = 0.4
+MULTILINGUAL_WEIGHT = 0.5  # that encoder is the weaker one, and would drown the keywords
 
 
 def spread(scores: np.ndarray, shares: Sequence[float]) -> np.ndarray:

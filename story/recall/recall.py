@@ -92,7 +92,8 @@ class Recall:
         # Names draw a vector towards greetings, so the query without them counts for half.
         target = sum(model.embed(encoder.query_form.format(text=t)) for t in {query[-500:], topic[-500:]})
         similarities = [vectors[line.id].dot(target) if line.id in vectors else np.nan for line in among]
-        return ranking.by_meaning(np.array(similarities))
+        weight = ranking.MULTILINGUAL_WEIGHT if encoder is encoders.MULTILINGUAL else 1
+        return weight * ranking.by_meaning(np.array(similarities))
 
     def _vectors_of(self, encoder: Encoder, lines: Sequence[Heard]) -> dict[int, np.ndarray]:
         known = self._vectors.setdefault(encoder.repo, {})

@@ -59,7 +59,11 @@ class Store:
 
     def matches(self, terms: Iterable[str], *, any_ending: bool) -> list[np.ndarray]:
         """For each word, the ids of the lines that have it. `any_ending` stands in for a stemmer."""
-        patterns = [f'"{t[: max(4, len(t) - 2)]}"*' if any_ending and len(t) > 4 else f'"{t}"' for t in terms]
+        # The whole word too: its stored Porter stem may be shorter than the prefix.
+        patterns = [
+            f'"{term}" OR "{term[: max(4, len(term) - 2)]}"*' if any_ending and len(term) > 4 else f'"{term}"'
+            for term in terms
+        ]
         sql = "SELECT coalesce(group_concat(rowid), '') FROM words WHERE words MATCH ?"
         with self._open() as db:
             return [np.fromstring(db.execute(sql, (p,)).fetchone()[0], np.int64, sep=",") for p in patterns]
