@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypedDict
 from urllib.parse import urlsplit
 
@@ -18,6 +19,7 @@ DEFAULT_CONTEXT = 8192
 CONNECT_SECONDS = 5
 SILENCE_SECONDS = 600  # a CPU can take minutes over a cold prompt
 PROBE_SECONDS = 3
+MAX_DENSITY = 2.5
 REASONING_MODELS = re.compile(r"(?<![a-z0-9])r1(?![a-z0-9])|qwq|think|reason|magistral", re.IGNORECASE)
 
 Progress = Callable[[str], None]
@@ -31,8 +33,10 @@ class Message(TypedDict):
 @dataclass(frozen=True)
 class Request:
     messages: list[Message]
+    tokens: int  # our estimate for the messages
     max_tokens: int
     temperature: float = 0.7
+    background: bool = False  # nobody waits for it, so it must not hold the queue
     vary: bool = False  # the talk repeats itself: sample against that where the server can
 
 
@@ -42,6 +46,7 @@ class Report:
 
     model: str
     response_id: str | None = None
+    prompt_estimate: int = 0
     prompt_tokens: int | None = None
     cached_tokens: int | None = None
     output_tokens: int = 0
@@ -60,6 +65,7 @@ class Engine(ABC):
     # A server that caches many prefixes keeps each character's card; on one that caches a single
     # prefix, the card must follow the shared transcript.
     keeps_many_prefixes = True
+    any_name = False  # the server has one model, and answers to whatever it is called
 
     def __init__(self, server_name: str, server: Server, model: str, context: int | None) -> None:
         self.name = f"{server_name}:{model}"
@@ -77,11 +83,21 @@ class Engine(ABC):
         self._queue = asyncio.Lock() if self.local else nullcontext()
 
     @property
+    def room(self) -> int:
+        """The context, in estimated tokens."""
+        return int(self.context / self.density)
+
+    @property
+    def thinks_ahead(self) -> bool:
+        """Guesses cost money on a hosted server, and would send it what the player has not sent."""
+        return self.local if self.server.think_ahead is None else self.server.think_ahead
+
+    @property
     def address(self) -> str:
         """The server's URL, without any password in it."""
         return re.sub(r"[^/@]*@", "", self.server.url).partition("?")[0]
 
-    @property
+    @cached_property
     def local(self) -> bool:
         host = urlsplit(self.address if "//" in self.address else f"//{self.address}").hostname or "localhost"
         try:
@@ -104,7 +120,8 @@ class Engine(ABC):
 
     async def stream(self, request: Request, report: Report) -> AsyncGenerator[str]:
         """The reply, piece by piece. Closing this cancels the request at the server."""
-        async with self._queue, aclosing(self._stream(request, report)) as pieces:
+        queue = nullcontext() if request.background else self._queue
+        async with queue, aclosing(self._stream(request, report)) as pieces:
             started = time.perf_counter()
             try:
                 async for piece in pieces:
@@ -116,6 +133,10 @@ class Engine(ABC):
                 report.seconds = round(time.perf_counter() - started, 3)
         if report.finish is None:
             raise self.cut_off()
+        if report.finish not in ("stop", "length", "eos", "end_turn"):
+            raise self.refused(None, f"it stopped with the reason '{report.finish}'")
+        if report.prompt_tokens and report.prompt_tokens > request.tokens * self.density:
+            self.density = min(MAX_DENSITY, 1.1 * report.prompt_tokens / request.tokens)
 
     def close(self) -> None:  # noqa: B027
         """Ends any process that the engine started."""
@@ -140,7 +161,7 @@ class Engine(ABC):
     def refused(self, status: int | None, detail: object) -> ModelError:
         if status in (401, 403):
             place = self.server.key_env or f"the key of [servers.{self.server_name}] in settings.toml"
-            return ModelError(f"The server at {self.address} refused the API key; set a valid one in {place}.")
+            return ModelError(f"{self.address} refused the API key; set a valid one in {place}.")
         if status == 404:
             return self.missing()
         said = " ".join(str(detail).split())
@@ -150,6 +171,7 @@ class Engine(ABC):
         if status == 429:
             fix = "wait a little, then /retry"
         elif "context" in said.lower():
-            fix = "set GREENROOM_CONTEXT to the server's context size or less"
+            self.density *= 1.25
+            fix = "/retry sends less; if that fails too, set GREENROOM_CONTEXT to the server's context"
         code = f" {status}" if status and status > 0 else ""
-        return ModelError(f"{self.name} failed with server error{code} ({said[:300].rstrip('.')}); {fix}.")
+        return ModelError(f"{self.name} failed with server error{code} ({said[:300]}); {fix}.")

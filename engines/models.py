@@ -28,10 +28,13 @@ class Models:
         await engine.prepare(progress)
         return engine
 
-    def engine(self, name: str) -> Engine:
+    def split(self, name: str) -> tuple[str, str]:
+        """The server and the model. A bare name, even one with a colon, means Ollama."""
         server, colon, model = name.partition(":")
-        if not colon or server not in (BUILTIN, *self.settings.servers):
-            server, model = "ollama", name
+        return (server, model) if colon and server in (BUILTIN, *self.settings.servers) else ("ollama", name)
+
+    def engine(self, name: str) -> Engine:
+        server, model = self.split(name)
         key = f"{server}:{model}"
         # The built-in default takes its real name once it has loaded; naming it must not load it twice.
         known = self._engines.get(key) or next((e for e in self._engines.values() if e.name == key), None)

@@ -27,7 +27,7 @@ class OllamaEngine(Engine):
     keeps_many_prefixes = False
     _prepared = False
 
-    @property
+    @cached_property
     def local(self) -> bool:
         return super().local and not self.model.endswith("cloud")  # those are relayed to ollama.com
 

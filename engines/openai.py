@@ -53,6 +53,7 @@ class OpenAIEngine(Engine):
                     loaded = (entry.get("meta") or {}).get("n_ctx")
                     limit = loaded or entry.get("max_model_len") or entry.get("context_length")
                     self._llama_cpp = entry.get("owned_by") == "llamacpp"
+                    self.any_name = self._llama_cpp and len(listed) == 1
             self._prepared = True
         unknown = UNKNOWN_LOCAL_CONTEXT if self.local and not limit else DEFAULT_CONTEXT
         wanted = self.wanted_context or unknown
@@ -63,7 +64,9 @@ class OpenAIEngine(Engine):
 
     async def _listed(self) -> list[dict[str, Any]]:
         with self._worded():
-            listing: Any = await self._client.get("/models", cast_to=object, options={"timeout": PROBE_SECONDS})
+            listing: Any = await self._client.get(
+                "/models", cast_to=object, options={"timeout": PROBE_SECONDS}
+            )
             return [{**entry, "id": str(entry["id"])} for entry in listing["data"]]
 
     async def _stream(self, request: Request, report: Report) -> AsyncGenerator[str]:
@@ -82,7 +85,11 @@ class OpenAIEngine(Engine):
         with self._worded():
             # Plain dictionaries: building the client's typed chunks costs more than all our other work.
             stream = await self._client.post(
-                "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+                "/chat/completions",
+                body=body,
+                cast_to=object,
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
             )
             chunks: Any = aiter(stream)
             async with stream, aclosing(chunks):
@@ -113,7 +120,9 @@ class OpenAIEngine(Engine):
             detail = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
             raise self.refused(error.status_code, detail) from None
         except openai.APIConnectionError as error:
-            connected = isinstance(error.__cause__, httpx2.RemoteProtocolError | httpx2.ReadError | httpx2.ReadTimeout)
+            connected = isinstance(
+                error.__cause__, httpx2.RemoteProtocolError | httpx2.ReadError | httpx2.ReadTimeout
+            )
             raise (self.cut_off() if connected else self.unreachable()) from None
         except openai.APIError as error:  # sent mid-stream, under status 200
             raise self.refused(None, error.message) from None

@@ -52,7 +52,7 @@ def library_card(name: str) -> dict[str, Any]:
         return card
     shipped = {fold(c["name"]): c for path in SHIPPED.glob("*.toml") for c in read_toml(path)["cast"]}
     if fold(name) not in shipped:
-        raise GreenroomError(f"the library has no character {name}.{nearest(name, [*own, *shipped])}")
+        raise GreenroomError(f"The library has no character {name}.{nearest(name, [*own, *shipped])}")
     return shipped[fold(name)]
 
 

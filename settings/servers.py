@@ -18,6 +18,7 @@ class Server(Strict):
     key: SecretStr = SecretStr("")
     key_env: str = ""
     context: int | None = Field(default=None, ge=MIN_CONTEXT)
+    think_ahead: bool | None = None  # None: only if it runs on this machine
 
     @property
     def secret(self) -> str:
@@ -28,7 +29,8 @@ class Settings(Strict):
     model: str = ""
     context: int | None = Field(default=None, ge=MIN_CONTEXT)
     auto_turns: int = Field(default=30, ge=1, le=500)
-    servers: dict[str, Server] = {}
+    think_ahead: bool = True
+    servers: dict[str, Server] = Field(default_factory=dict)
 
 
 def load_settings() -> Settings:

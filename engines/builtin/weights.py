@@ -98,7 +98,8 @@ def _download(repo: str, file: str, progress: Progress) -> Path:
     class Relay(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
             options.pop("name", None)
-            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+            options.update(file=io.StringIO(), disable=False)
+            super().__init__(*args, **options)
 
         def display(self, *args: Any, **options: Any) -> None:
             show(self.n / self.total if self.total else 0)

@@ -1,0 +1,6 @@
+"""Starts the web app."""
+
+from greenroom.cli import main
+
+if __name__ == "__main__":
+    main()

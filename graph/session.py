@@ -1,0 +1,83 @@
+"""One person's seat: a tab, a terminal or a Python object. Text goes in, and events come out."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+import sqlalchemy as sa
+
+from graph import commands
+from graph.conversation import Conversation
+from graph.studio import Studio
+from nodes.events import Error, Event, Notice, Ready, Status
+from nodes.state import Emit
+from settings.errors import GreenroomError
+from story.chat import Chat
+
+
+class Session:
+    def __init__(self, studio: Studio, conversation: Conversation, *, paced: bool = False) -> None:
+        """`paced` slows autoplay to the speed of a reader."""
+        self.studio = studio
+        self.conversation = conversation
+        self._paced = paced
+        self._told: set[Notice] = set()
+
+    @property
+    def chat(self) -> Chat:
+        return self.conversation.chat
+
+    async def send(self, text: str, emit: Emit) -> None:
+        """Carries out a line or a command, and ends with `Ready`. Cancelling this stops the run."""
+
+        async def perform(emit: Emit) -> None:
+            order = commands.Order(self.studio, self.conversation, emit, self._paced)
+            try:
+                await commands.perform(order, text)
+            finally:
+                self.conversation = order.conversation
+
+        await self._attempt(perform, emit)
+
+    async def load_model(self, emit: Emit) -> None:
+        """Gets the first character's model ready, so that a download shows before the first line."""
+
+        async def load(emit: Emit) -> None:
+            model = self.chat.scene.cast[0].model
+            engine = await self.studio.models.ready(model, lambda text: emit(Status(text)))
+            if engine.notice:
+                emit(Notice(engine.notice))
+
+        await self._attempt(load, emit)
+
+    def typing(self, draft: str) -> None:
+        """Lets the cast think about a line that has not been sent. A command may be a whisper: never that."""
+        draft = draft.strip()
+        self.conversation.rest("" if draft.startswith("/") or len(draft) > commands.MAX_LINE else draft)
+
+    async def _attempt(self, work: Callable[[Emit], Awaitable[None]], emit: Emit) -> None:
+        def notices_once(event: Event) -> None:
+            if isinstance(event, Notice):
+                if event in self._told:
+                    return
+                self._told.add(event)
+            emit(event)
+
+        # A task of its own, so that another command can stop it without stopping our caller.
+        task = asyncio.ensure_future(work(notices_once))
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            task.cancel()
+            await asyncio.wait([task])
+            raise
+        try:
+            if not task.cancelled():
+                task.result()
+        except GreenroomError as error:
+            emit(Error(str(error)))
+        except sa.exc.OperationalError as error:
+            emit(Error(f"The chat could not be saved ({error.orig}); check the disk, then try again."))
+        for notice in list(self.conversation.notices):
+            notices_once(notice)
+        self.conversation.rest()
+        emit(Ready(self.chat.id))

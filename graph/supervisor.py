@@ -1,0 +1,72 @@
+"""The supervisor graph: choose a speaker, run their subgraph, save the line, and go again."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal, TypedDict
+
+from langgraph.graph import START, StateGraph
+from langgraph.runtime import Runtime
+
+from graph.character import character
+from graph.plans import MAX_TURNS
+from nodes.events import Message, Started
+from nodes.state import Context, Take, Turn
+from story.chat import whispered
+from story.line import Status
+from story.transcript import Backstage
+
+
+class Run(TypedDict, total=False):
+    plan: Iterator[Turn]  # lazy, so that each choice sees the lines before it
+    turn: Turn | None
+
+
+async def choose(state: Run, runtime: Runtime[Context]) -> Run:
+    runtime.context.chat.refresh()
+    return {"turn": next(state["plan"], None)}
+
+
+async def anyone(state: Run) -> Literal["speak", "__end__"]:
+    return "speak" if state["turn"] else "__end__"
+
+
+async def speak(state: Run, runtime: Runtime[Context]) -> None:
+    context, turn, take = runtime.context, state["turn"], Take()
+    assert turn
+    line = turn.line
+    after = turn.continues.id if turn.continues else line.parent_id
+    context.emit(Started(line.speaker, turn.reason, after, line.kind, line.whisper, line.listeners))
+    try:
+        await character.ainvoke({"turn": turn, "take": take}, context=context)
+    except BaseException:  # an error or Stop: keep what the player has seen
+        if take.text:
+            _save(context, turn, take, "incomplete")
+        raise
+    _save(context, turn, take, "skipped" if take.skipped else "complete")
+
+
+def _save(context: Context, turn: Turn, take: Take, status: Status) -> None:
+    transcript = context.chat.transcript
+    line = replace(turn.line, text=take.text, status=status)
+    if take.whisper_to and not line.whisper:
+        line = whispered(line, take.whisper_to)
+    if turn.continues and status == "complete" and line.witnesses == turn.continues.witnesses:
+        gap = "\n" if context.chat.scene.style == "banter" else " "
+        saved = transcript.revise(turn.continues, turn.continues.text + gap + take.text, take.calls)
+    else:
+        line = replace(line, parent_id=turn.continues.id) if turn.continues else line
+        saved = transcript.add(line, Backstage(take.thoughts, take.notes, take.calls))
+    context.emit(Message.of(saved))
+
+
+_graph = StateGraph(Run, Context)
+_graph.add_node(choose)
+_graph.add_node(speak)
+_graph.add_edge(START, "choose")
+_graph.add_conditional_edges("choose", anyone)
+_graph.add_edge("speak", "choose")
+
+# Two steps a turn, and a narrator's turn may come with each.
+supervisor = _graph.compile(checkpointer=False, name="supervisor").with_config(
+    recursion_limit=4 * MAX_TURNS + 4
+)

@@ -1,0 +1,97 @@
+"""Background work on a chat's memory: the recall index, and each character's summary."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable
+
+from nodes.brief import prompt_for
+from nodes.events import Notice
+from nodes.state import Context
+from nodes.summary import summarise, unsummarised
+from settings.errors import GreenroomError
+from story.recall import EncoderError
+from story.view import view_for
+
+SETTLE_SECONDS = 0.05
+INDEX_SECONDS = 0.2  # while somebody is speaking
+STEPS_PER_REPLY = 3  # so that catching up on a long chat cannot run up a bill
+PATIENCE = 2  # a summary gives way to the player this often, and is then left to finish
+
+
+class Upkeep:
+    def __init__(self, context: Context, busy: Callable[[], bool]) -> None:
+        self._context = context
+        self._busy = busy
+        self._closed = False
+        self._indexing: asyncio.Task[None] | None = None
+        self._summarising: asyncio.Task[None] | None = None
+        self._in_the_way = False
+        self._gave_way = 0
+        self.due: dict[str, int] = {}  # the steps that each character may still take
+
+    def start(self) -> None:
+        if not self._indexing or self._indexing.done():
+            self._indexing = asyncio.create_task(self._index_if_long())
+        if self.due and (not self._summarising or self._summarising.done()):
+            self._summarising = asyncio.create_task(self._summarise())
+
+    def give_way(self) -> None:
+        if self._summarising and self._in_the_way and self._gave_way < PATIENCE:
+            self._gave_way += self._summarising.cancel()
+
+    async def summarised(self) -> None:
+        if self._summarising:
+            await asyncio.wait([self._summarising])
+
+    async def close(self) -> None:
+        self._closed = True
+        if self._summarising:
+            self._summarising.cancel()
+        await asyncio.gather(*filter(None, (self._summarising, self._indexing)), return_exceptions=True)
+
+    async def index(self, should_stop: Callable[[], bool] = lambda: False) -> None:
+        lines = [line for line in self._context.chat.transcript.branch if line.status == "complete"]
+        try:
+            await asyncio.to_thread(self._context.recall.index, lines, should_stop=should_stop)
+        except (EncoderError, OSError, sqlite3.Error) as error:
+            self._context.emit(Notice(f"Recall is limited for now, and will catch up later. {error}"))
+
+    async def _index_if_long(self) -> None:
+        """A short chat fits in every prompt, and should not cost the user a download."""
+        await asyncio.sleep(SETTLE_SECONDS)
+        branch, deadline = self._context.chat.transcript.branch, time.monotonic() + INDEX_SECONDS
+        context = self._context.models.settings.context or 8192
+        if branch and branch[-1].offset > min(context // 8, 1000) and not self._closed:
+            await self.index(lambda: self._closed or (self._busy() and time.monotonic() > deadline))
+
+    async def _summarise(self) -> None:
+        while self.due:
+            name = next(iter(self.due))
+            try:
+                self.due[name] = self.due[name] - 1 if await self._step(name) else 0
+            except GreenroomError:
+                self.due[name] = 0
+                self._context.emit(
+                    Notice("A summary could not be written; nothing is lost, and it will be tried again.")
+                )
+            finally:
+                self._in_the_way = False
+            if self.due[name] <= 0:
+                del self.due[name]
+            elif self._busy():
+                return
+
+    async def _step(self, name: str) -> bool:
+        chat = self._context.chat
+        if name not in chat.scene.names:
+            return False
+        prompt = await prompt_for(view_for(chat, chat.next_line(name, "character")), self._context)
+        if not unsummarised(prompt):
+            return False
+        self._in_the_way = prompt.engine.local
+        line, note = await summarise(prompt)
+        self._gave_way = 0
+        if line in chat.transcript.branch:  # the player may have changed branch
+            chat.notes.add(line, note)
+        return True

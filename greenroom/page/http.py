@@ -1,0 +1,34 @@
+"""The HTTP API: one endpoint that takes a line or a command and streams the events."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from typing import Any
+
+import gradio as gr
+
+from graph.session import Session
+from graph.studio import Studio
+from nodes.events import Error, Event
+from settings.errors import GreenroomError
+from settings.library import load_scene
+
+
+def add_http_api(studio: Studio) -> None:
+    async def send(text: str, chat: str = "") -> AsyncGenerator[dict[str, Any], None]:
+        """Says a line or runs a command in a chat, or in a new one. The last event holds the chat's id."""
+        try:
+            session = Session(studio, studio.open(chat) if chat else studio.create(load_scene()))
+        except GreenroomError as error:
+            yield Error(str(error)).to_json()
+            return
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+        run = asyncio.create_task(session.send(text, events.put_nowait))
+        run.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event.to_json()
+            run.result()
+        finally:
+            run.cancel()
+
+    gr.api(send, api_name="send", concurrency_limit=None)

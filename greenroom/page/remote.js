@@ -1,0 +1,20 @@
+// Runs as the hidden #remote component, whose `trigger` reaches the server.
+const TYPING_PAUSE_MS = 600;
+const textbox = () => document.querySelector("#say textarea");
+
+document.addEventListener("click", (click) => {
+  const { send, fill, confirm: question } = click.target.closest("[data-send], [data-fill]")?.dataset ?? {};
+  if (send && (!question || confirm(question))) trigger("submit", { text: send });
+  if (fill) {
+    textbox().value = fill;
+    textbox().dispatchEvent(new Event("input", { bubbles: true }));
+    textbox().focus();
+  }
+});
+
+let pause;
+document.addEventListener("input", (input) => {
+  if (input.target !== textbox()) return;
+  clearTimeout(pause);
+  pause = setTimeout(() => trigger("input", { text: textbox().value }), TYPING_PAUSE_MS);
+});

@@ -1,0 +1,58 @@
+"""`greenroom chat`: for a person at a terminal, or for a program through pipes."""
+
+import asyncio
+import json
+import sys
+import threading
+from concurrent.futures import Future
+
+from graph.session import Session
+from graph.studio import Studio
+from nodes.events import Event, Ready
+from nodes.state import Emit
+from settings.library import load_scene
+
+
+def chat(scene: str, resume: str | None, *, afresh: bool, as_json: bool) -> None:
+    sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")  # type: ignore[union-attr]
+    asyncio.run(_chat(scene, resume, afresh, as_json))
+
+
+async def _chat(scene: str, resume: str | None, afresh: bool, as_json: bool) -> None:
+    studio = Studio()
+    try:
+        conversation = studio.open(resume) if resume else studio.create(load_scene(scene), afresh)
+        interactive = not as_json and sys.stdin.isatty() and sys.stdout.isatty()
+        session = Session(studio, conversation, paced=interactive)
+        if as_json:
+            _write_json(Ready(session.chat.id))
+            await _piped(session, _write_json)
+            return
+        from greenroom.terminal.printer import Printer
+        from greenroom.terminal.prompt import converse
+
+        printer = Printer(session)
+        printer.open()
+        await (converse(session, printer) if interactive else _piped(session, printer.show))
+        printer.close()
+    finally:
+        await studio.close()
+
+
+async def _piped(session: Session, emit: Emit) -> None:
+    """Finishes each line before it reads the next."""
+    session.conversation.rest()
+    while line := await _read_line():
+        await session.send(line, emit)
+
+
+async def _read_line() -> str:
+    """Not `to_thread`: Ctrl-C would wait for that thread, and so for another line."""
+    line: Future[str] = Future()
+    line.set_running_or_notify_cancel()
+    threading.Thread(target=lambda: line.set_result(sys.stdin.readline()), daemon=True).start()
+    return await asyncio.wrap_future(line)
+
+
+def _write_json(event: Event) -> None:
+    print(json.dumps(event.to_json()), flush=True)

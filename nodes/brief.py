@@ -1,0 +1,66 @@
+"""The step before thinking: gathers what the speaker knows, and shares out the thinking budget."""
+
+import asyncio
+from typing import Any
+
+from langgraph.runtime import Runtime
+
+from nodes.events import Notice, Status
+from nodes.prompt import Prompt, Question
+from nodes.state import Context, MindInput, Turn
+from nodes.wording import render
+from settings.character import Character
+from story.view import View, view_for
+
+IMAGINE_TOKENS = 32
+WEIGHED_TOKENS = 80  # shared between `rational` and `emotional`
+LEAST_TOKENS = 16
+THINKING_TOKENS = 2 * (IMAGINE_TOKENS + WEIGHED_TOKENS + LEAST_TOKENS)  # as estimated, which errs high
+RECALLED_LINES = 5
+
+
+async def brief(state: MindInput, runtime: Runtime[Context]) -> dict[str, Any]:
+    context, turn = runtime.context, state["turn"]
+    view = view_for(context.chat, turn.line, turn.rehearsal or turn.continues)
+    prompt = await prompt_for(view, context)
+    if prompt.start and view.card and view.lines[-1].text:
+        gone = view.lines[: prompt.start]
+        ids = await asyncio.to_thread(context.recall.search, view.lines[-1].text, gone, RECALLED_LINES)
+        prompt = prompt.remembering([context.chat.transcript.line(line_id) for line_id in ids])
+    questions = _questions(prompt, view.card, turn, context) if view.card and prompt.thinking else {}
+    context.foresight.keep_only(questions.values())
+    return {"prompt": prompt, "questions": questions}
+
+
+async def prompt_for(view: View, context: Context) -> Prompt:
+    scene = context.chat.scene
+    model = (view.card or scene.cast[0]).model
+    engine = await context.models.ready(model, lambda text: context.emit(Status(text)))
+    if engine.notice:
+        context.emit(Notice(engine.notice))
+    return Prompt(view, engine, THINKING_TOKENS if view.card and scene.mind == "full" else 0)
+
+
+def _questions(prompt: Prompt, card: Character, turn: Turn, context: Context) -> dict[str, Question]:
+    if turn.continues:
+        return {}
+    lines = prompt.view.lines
+    spoken_to_by = (
+        line.speaker for line in reversed(lines) if line.kind != "narrator" and line.speaker != card.name
+    )
+    other = next(spoken_to_by, prompt.view.stage.player.name)
+
+    def ask(mind: str, tokens: int, *, before_last_line: bool = False) -> Question:
+        task = render(mind, name=card.name, other=other, mind=getattr(card.minds, mind))
+        return prompt.ask(task, tokens, before_last_line=before_last_line)
+
+    # Imagining does not have to wait for the player's line; it sees that line only if it had no head start.
+    early = ask("imagine", IMAGINE_TOKENS, before_last_line=True)
+    if turn.rehearsal and not turn.rehearsal.text:
+        return {"imagine": early}
+    questions = {"imagine": early if early in context.foresight else ask("imagine", IMAGINE_TOKENS)}
+    for mind in ("rational", "emotional"):
+        if weight := getattr(card, mind):
+            share = weight / (card.rational + card.emotional)
+            questions[mind] = ask(mind, max(LEAST_TOKENS, round(WEIGHED_TOKENS * share)))
+    return questions

@@ -1,0 +1,77 @@
+"""Puts a question to a model, and listens until the model stops or the listener has heard enough."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import replace
+
+from engines.base import Report
+from nodes.cleaning import REASONING_END, without_reasoning
+from nodes.prompt import Question
+from story.provenance import Call
+
+GATHER_SECONDS = 0.01  # a burst of chunks is looked at once
+STRANGER_SECONDS = 0.3  # the first words of a model that has not yet shown whether it thinks aloud
+_MUSING = re.compile(
+    r"\s*(okay|alright|hmm|so)?\W*(the user|we need to|let me think|let's think)\b", re.IGNORECASE
+)
+
+
+class Answer:
+    def __init__(self, node: str, question: Question) -> None:
+        self._question = question
+        self._raw = ""
+        self.report = Report(question.engine.name)
+        self.call = Call(node, question.sections, self.report)
+
+    @property
+    def text(self) -> str:
+        """What was written, or nothing while that may be reasoning whose opening tag the server left out."""
+        engine = self._question.engine
+        suspect = engine.thinks_aloud or (engine.thinks_aloud is None and _MUSING.match(self._raw))
+        unproven = self.report.finish in (None, "length") and not REASONING_END.search(self._raw)
+        return "" if suspect and unproven else self._raw
+
+    async def listen(
+        self, enough: Callable[[str], bool] = lambda _: False, *, background: bool = False
+    ) -> str:
+        """Calls `enough` with the text as it grows. True cancels the request, and so does being cancelled."""
+        engine, grown = self._question.engine, asyncio.Event()
+        request = replace(self._question.request, background=background)
+
+        async def receive() -> None:
+            async with aclosing(engine.stream(request, self.report)) as pieces:
+                async for piece in pieces:
+                    self._raw += piece
+                    grown.set()
+
+        receiving = asyncio.create_task(receive())
+        receiving.add_done_callback(lambda _: grown.set())
+        pause = STRANGER_SECONDS if engine.thinks_aloud is None else GATHER_SECONDS
+        try:
+            while True:
+                await grown.wait()
+                await asyncio.wait([receiving], timeout=pause)
+                grown.clear()
+                pause = GATHER_SECONDS
+                if enough(self.text):
+                    break
+                if receiving.done():
+                    receiving.result()
+                    break
+        finally:
+            receiving.cancel()
+            await asyncio.gather(receiving, return_exceptions=True)
+            self.report.prompt_estimate = request.tokens
+        self._learn_habits()
+        return self.text
+
+    def _learn_habits(self) -> None:
+        engine, raw = self._question.engine, self._raw
+        closing = REASONING_END.search(raw)
+        if closing or without_reasoning(raw) != raw:
+            engine.reasons = True
+            engine.thinks_aloud = bool(closing) and not raw.lstrip().startswith("<")
+        elif raw and self.text and self.report.finish != "length":
+            engine.thinks_aloud = False

@@ -1,0 +1,114 @@
+"""Merges the thoughts, by the character's weights, into one streamed reply."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from langgraph.runtime import Runtime
+
+from engines.base import ModelError
+from nodes.calling import Answer
+from nodes.cleaning import Cleaned, Rules, clean
+from nodes.events import Rewind, Status, Token
+from nodes.prompt import Question, reply_tokens
+from nodes.state import Context, MindState
+from nodes.wording import render
+from settings.character import Character, Face
+from story.feelings import Feelings
+from story.notes import Note
+from story.repetition import repeating
+
+LEADING_SHARE = 0.6
+SPARE_TOKENS = 12  # between our limit and the server's
+
+
+async def finalize(state: MindState, runtime: Runtime[Context]) -> None:
+    context, turn, take, view = runtime.context, state["turn"], state["take"], state["prompt"].view
+    question = _question(state, steer=context.chat.scene.steer)
+    if turn.rehearsal:
+        if turn.rehearsal.text or not state["questions"]:  # have the server read the prompt, and no more
+            await Answer("finalize", replace(question, answer_tokens=1)).listen(bool)
+        return
+    if (wait := turn.not_before - time.monotonic()) > 0:
+        await asyncio.sleep(wait)
+
+    answer = Answer("finalize", question)
+    take.thoughts = {mind: text for mind, text in state["thoughts"].items() if text}
+    take.calls = [*state["calls"], answer.call]
+    people = (*view.stage.faces, Face(name=view.stage.player.name))
+    rules = Rules(
+        view.name, people, view.stage.style, view.stage.word_limit, question.answer_tokens - SPARE_TOKENS
+    )
+
+    def show(cleaned: Cleaned) -> bool:
+        if not cleaned.text.startswith(take.text):
+            context.emit(Rewind(view.name, cleaned.text))
+        elif cleaned.text != take.text:
+            context.emit(Token(view.name, cleaned.text[len(take.text) :]))
+        take.text, take.skipped, take.whisper_to = cleaned.text, cleaned.skipped, cleaned.whisper_to
+        return cleaned.ended
+
+    context.emit(Status(f"{view.name} is writing"))
+    raw = await answer.listen(lambda raw: show(clean(raw, rules, final=False)))
+    ended = show(clean(raw, rules, final=True))
+    _check(answer, take.text or take.skipped, ended)
+    take.notes = _notes(state) if view.card else []
+
+
+def _check(answer: Answer, spoke: object, ended_by_us: bool) -> None:
+    model = answer.report.model
+    if answer.report.finish == "length" and not ended_by_us:
+        raise ModelError(
+            f"{model} hit the server's length limit before it finished; "
+            "/retry, or give it more room with the scene's `words` or GREENROOM_CONTEXT."
+        )
+    if not spoke:
+        cause = (
+            "wrote somebody else's line, so its own reply is empty" if ended_by_us else "sent an empty reply"
+        )
+        raise ModelError(f"{model} {cause}; /retry, or pick another model.")
+
+
+def _question(state: MindState, steer: bool) -> Question:
+    prompt, turn = state["prompt"], state["turn"]
+    view, card = prompt.view, prompt.view.card
+    tokens = reply_tokens(view.stage.word_limit)
+    if card is None:
+        task = render("narrator" if turn.line.kind == "narrator" else "draft", name=view.name, hint=turn.hint)
+        return replace(prompt.ask(task, tokens), vary=True)
+    stale = steer and repeating(view.lines)
+    # The heavier mind speaks last, which is where a model listens most.
+    minds = ["imagine", *sorted(("emotional", "rational"), key=lambda mind: getattr(card, mind))]
+    task = render(
+        "finalize",
+        name=view.name,
+        thoughts=[" ".join(thought.split()) for mind in minds if (thought := state["thoughts"].get(mind))],
+        lead=_lead(card),
+        words=view.stage.word_limit,
+        mind=card.minds.finalize,
+        continues=turn.continues,
+        whisper_to=turn.line.whisper and next(iter(turn.line.listeners), view.stage.player.name),
+        # A character who has just been spoken to by the player owes an answer, not a change of subject.
+        move=len(view.lines) if stale and view.lines[-1].kind == "character" and not turn.continues else None,
+    )
+    return replace(prompt.ask(task, tokens), vary=stale)
+
+
+def _lead(card: Character) -> str | None:
+    total = card.emotional + card.rational
+    return next((m for m in ("emotional", "rational") if getattr(card, m) > LEADING_SHARE * total), None)
+
+
+def _notes(state: MindState) -> list[Note]:
+    """What this turn leaves the character with. Whatever a thought did not state stays as it was."""
+    view = state["prompt"].view
+    before = view.feelings
+    after = Feelings(
+        mood=state.get("mood") or before.mood,
+        attitudes=before.attitudes | state.get("attitudes", {}),
+        aim=state.get("aim") or before.aim,
+    )
+    notes = [Note(view.name, "feelings", after.model_dump_json())] if after != before else []
+    if imagined := state["thoughts"].get("imagine"):
+        notes.append(Note(view.name, "imagined", " ".join(imagined.split())))
+    return notes

@@ -1,0 +1,242 @@
+"""The one prompt builder. It reads a view and nothing else, and puts what changes least first.
+
+    stage | card, summary | transcript | asides, state, memories | lore, recalled lines | last line | task
+
+On a server that caches a single prefix, the card and summary follow the transcript instead, so that all
+speakers share everything before them.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import TypeVar
+
+from engines.base import Engine, Request
+from engines.tokens import clip, estimate
+from nodes.window import asides, window_start
+from nodes.wording import defused, render
+from settings.errors import GreenroomError
+from story.line import Line
+from story.lore import triggered
+from story.notes import Note
+from story.provenance import Section, messages
+from story.view import View
+from story.words import keywords
+
+TEMPLATE_TOKENS = 24  # the chat template's own
+TASK_TOKENS = 190  # our headings and an instruction, without the card's additions to it
+MIN_HISTORY = 100
+REASONING_SHARE = 0.25
+EXTRA_SHARE = 0.06  # of the free room, for each of: summary, asides, state, notes, cued notes, recall
+EXTRA_MOST = 400
+
+Item = TypeVar("Item", Line, Note)
+cost = lru_cache(maxsize=4096)(estimate)
+
+
+def reply_tokens(words: int) -> int:
+    return 3 * words + 16
+
+
+@dataclass(frozen=True)
+class Question:
+    """A prompt with its task, ready to send."""
+
+    engine: Engine
+    sections: tuple[Section, ...]
+    answer_tokens: int
+    temperature: float = 0.7
+    vary: bool = False
+
+    @property
+    def request(self) -> Request:
+        tokens = TEMPLATE_TOKENS + sum(cost(text) + 1 for section in self.sections for text in section)
+        spare = self.engine.room - tokens
+        wanted = self.answer_tokens + self.engine.reasons * int(self.engine.room * REASONING_SHARE)
+        return Request(
+            messages(self.sections), tokens, max(1, min(wanted, spare)), self.temperature, vary=self.vary
+        )
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """All that a speaker's calls have in common."""
+
+    view: View
+    engine: Engine
+    thinking: int = 0  # tokens of thoughts that the last call will hold
+    recalled: Sequence[Line] = field(default=())  # best first
+
+    def ask(self, task: str, answer_tokens: int, *, before_last_line: bool = False) -> Question:
+        sections = (*self._settled, *(() if before_last_line else self._fresh), (task,))
+        temperature = self.view.card.temperature if self.view.card else 0.9
+        return Question(self.engine, tuple(filter(None, sections)), answer_tokens, temperature)
+
+    @cached_property
+    def start(self) -> int:
+        """How many of the view's lines have left the window."""
+        budget, lines = self.history_budget, self.view.lines
+        if lines and lines[-1].tokens > budget:
+            raise GreenroomError(
+                f"The last line is too long for {self._limit}; "
+                "shorten it with /edit, or raise GREENROOM_CONTEXT."
+            )
+        return window_start(lines, budget)
+
+    @cached_property
+    def history_budget(self) -> int:
+        return self._free - 6 * self.extra - self._lore_budget
+
+    @cached_property
+    def extra(self) -> int:
+        return min(EXTRA_MOST, int(self._free * EXTRA_SHARE))
+
+    @cached_property
+    def stage(self) -> str:
+        return render("stage", stage=self.view.stage)
+
+    @property
+    def _limit(self) -> str:
+        return f"the {self.engine.context}-token context of {self.engine.name}"
+
+    @cached_property
+    def _card(self) -> str:
+        return render("card", card=self.view.card) if self.view.card else ""
+
+    @cached_property
+    def _free(self) -> int:
+        """The room left once the parts that cannot be cut, and the reply, are counted."""
+        view, room = self.view, self.engine.room
+        manners = [render("manner", mind=mind) for _, mind in view.card.minds] if view.card else [""]
+        card = cost(self._card) + max(map(cost, manners)) + 2 * cost(view.name)
+        fixed = (
+            TEMPLATE_TOKENS
+            + cost(self.stage)
+            + TASK_TOKENS
+            + self.thinking
+            + reply_tokens(view.stage.word_limit)
+        )
+        free = room - card - fixed - self.engine.reasons * int(room * REASONING_SHARE)
+        if free < MIN_HISTORY:
+            raise GreenroomError(
+                f"{view.name}'s card (about {card} tokens) and the scene (about {fixed}, with the reply) "
+                f"leave no room in {self._limit}; shorten them, or raise GREENROOM_CONTEXT."
+            )
+        # Rounded, so that cards of similar size get the same window and can share a cached transcript.
+        return free - free % 2 ** max(0, free.bit_length() - 4)
+
+    @cached_property
+    def _lore_budget(self) -> int:
+        whole = sum(cost(entry.content) + 4 for entry in self.view.lore)
+        return min(whole, int(self.view.lore_rules.budget * self.engine.room), self._free * 2 // 5)
+
+    @cached_property
+    def _settled(self) -> list[Section]:
+        """The part that does not depend on the last line, and so can be read before it is spoken."""
+        view = self.view
+        history = view.lines[self.start : -1]
+        summary = view.summary.text if view.summary and self.start else ""
+        private = [
+            _section(self._card),
+            _section(clip(defused(summary), self.extra), "Your notes on earlier:"),
+        ]
+        aside = [] if self.engine.keeps_many_prefixes else asides(history, view.present, self.extra)
+        moved = {line.id for line in aside}
+        shared = tuple(passage(line) for line in history if line.id not in moved)
+        transcript = ("The conversation so far:", *shared) if shared else ()
+        return [
+            (self.stage,),
+            *([*private, transcript] if self.engine.keeps_many_prefixes else [transcript, *private]),
+            _placed(aside, history),
+            *self._notes(self._standing),
+            _section(clip(render("state", view=view), self.extra)),
+        ]
+
+    @cached_property
+    def _fresh(self) -> list[Section]:
+        view = self.view
+        lore = triggered(
+            view.lore, view.lore_rules, view.name, view.lines, self._lore_budget, lambda t: cost(t) + 4
+        )
+        recalled = sorted(_fitting(self.recalled, self.extra), key=lambda line: line.id)
+        cue = set(keywords(view.lines[-1].text)) if view.lines else set()
+        others = [note for note in self._known if note not in self._standing]
+        bearing = {note: len(cue.intersection(keywords(note.text, most=50))) for note in others}
+        cued = sorted((note for note in others if bearing[note]), key=lambda note: -bearing[note])
+        return [
+            _section("\n".join(map(defused, lore)), "You know:"),
+            *self._notes(_fitting(cued, self.extra)),
+            _section("\n".join(map(passage, recalled)), "You remember these earlier lines:"),
+            _section(passage(view.lines[-1]), "The last line:")
+            if view.lines
+            else ("Nobody has spoken yet.",),
+        ]
+
+    @cached_property
+    def _known(self) -> list[Note]:
+        """Memories and imagined details, without those that the window already shows word for word."""
+        view = self.view
+        shown = {line.id: line.text for line in view.lines[self.start :]}
+        memories = [
+            note for note in view.memories if note.pinned or note.text not in shown.get(note.line_id, "")
+        ]
+        notes = sorted([*view.imagined, *memories, *view.imagined_earlier], key=lambda note: not note.pinned)
+        return list({note.text: note for note in reversed(notes)}.values())[::-1]
+
+    @cached_property
+    def _standing(self) -> list[Note]:
+        """The notes that are shown whatever the last line is about."""
+        earlier = {note.id for note in self.view.imagined_earlier if not note.pinned}
+        return _fitting([note for note in self._known if note.id not in earlier], self.extra)
+
+    def _notes(self, notes: Sequence[Note]) -> list[Section]:
+        headings = {
+            "memory": f"{self.view.stage.player.name} once told you:",
+            "imagined": "You have noticed:",
+        }
+        ordered = sorted(notes, key=lambda note: note.line_id)
+        return [
+            _section("\n".join(f"- {defused(note.text)}" for note in ordered if note.kind == kind), heading)
+            for kind, heading in headings.items()
+        ]
+
+    def remembering(self, lines: Sequence[Line]) -> "Prompt":
+        return replace(self, recalled=lines)
+
+
+@lru_cache(maxsize=4096)
+def passage(line: Line) -> str:
+    """A line as a model reads it. Its later rows are indented, so that none can pass for someone else's."""
+    manner = ""
+    if line.whisper:
+        manner = f" (whispers to {line.listeners[0]})" if line.listeners else " (whispers back)"
+    return defused(f"{line.speaker}{manner}: {line.text}".replace("\n", "\n  "))
+
+
+def _placed(aside: Sequence[Line], history: Sequence[Line]) -> Section:
+    """Lines taken out of the transcript, each run of them saying where it stood."""
+    if not aside:
+        return ()
+    moved = {line.id for line in aside}
+    after = {line.id: before for before, line in pairwise(history) if before.id not in moved}
+    rows = ["Not everyone heard these:"]
+    for line in aside:
+        if before := after.get(line.id):
+            rows.append(f'(after "{clip(passage(before), 20)}…")')
+        rows.append(passage(line))
+    return tuple(rows)
+
+
+def _section(text: str, heading: str = "") -> Section:
+    return (f"{heading}\n{text}".strip(),) if text else ()
+
+
+def _fitting(items: Iterable[Item], budget: int) -> list[Item]:
+    kept = []
+    for item in items:
+        size = item.tokens if isinstance(item, Line) else cost(item.text) + 2
+        if size <= budget:
+            budget -= size
+            kept.append(item)
+    return kept

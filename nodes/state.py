@@ -1,0 +1,68 @@
+"""What the character subgraph is given, and what its nodes hand on."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, TypedDict
+
+from engines.models import Models
+from nodes.events import Event
+from nodes.foresight import Foresight
+from nodes.prompt import Prompt, Question
+from story.chat import Chat
+from story.line import Line
+from story.notes import Note
+from story.provenance import Call
+from story.recall import Recall
+
+Emit = Callable[[Event], None]
+
+
+@dataclass(frozen=True)
+class Context:
+    """Fixed for a run."""
+
+    chat: Chat
+    models: Models
+    recall: Recall
+    foresight: Foresight
+    emit: Emit
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A line to be written."""
+
+    line: Line  # its speaker, place and witnesses; its text is still empty
+    reason: str = ""
+    continues: Line | None = None
+    hint: str = ""
+    not_before: float = 0  # on the monotonic clock: the last line is still being read
+    rehearsal: Line | None = None  # a guess at the player's line: think about it, but do not speak
+
+
+@dataclass
+class Take:
+    """The reply so far. It stands outside the graph's updates so that it survives an error or Stop."""
+
+    text: str = ""
+    skipped: bool = False
+    whisper_to: str | None = None
+    thoughts: dict[str, str] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+
+
+class MindInput(TypedDict):
+    turn: Turn
+    take: Take
+
+
+class MindState(MindInput, total=False):
+    prompt: Prompt
+    questions: dict[str, Question]  # by mind; one with no weight has none
+    thoughts: Annotated[dict[str, str], operator.or_]
+    calls: Annotated[list[Call], operator.add]
+    mood: str
+    attitudes: dict[str, str]
+    aim: str

@@ -1,0 +1,24 @@
+"""Renders the files in `prompts/`. Users' text only ever enters them as a value."""
+
+import re
+from pathlib import Path
+
+import jinja2
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "prompts"),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+# Servers read these as the control tokens of a chat template, wherever they stand.
+_CONTROL = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
+
+
+def render(template: str, **values: object) -> str:
+    return defused(_TEMPLATES.get_template(f"{template}.j2").render(values).strip())
+
+
+def defused(text: str) -> str:
+    return _CONTROL.sub("\\g<0>\u200b", text)

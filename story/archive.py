@@ -1,0 +1,67 @@
+"""All the saved chats."""
+
+import secrets
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from settings.scene import NARRATOR, Scene
+from story import tables
+from story.chat import Chat
+from story.database import open_database
+
+_CHATS, _LINES = tables.chats.c, tables.lines.c
+
+
+@dataclass(frozen=True)
+class SavedChat:
+    id: str
+    title: str
+    updated: float  # Unix time
+
+
+class Archive:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.database = open_database(folder / "greenroom.db")
+
+    def create(self, scene: Scene, afresh: bool = False) -> Chat:
+        row = {"id": secrets.token_hex(4), "title": scene.title, "scene": scene.model_dump(mode="json")}
+        with self.database.begin() as connection:
+            connection.execute(
+                tables.chats.insert().values(**row, muted=[], absent=[], afresh=afresh, updated=time.time())
+            )
+        chat = self.open(str(row["id"]))
+        for line in scene.opening:
+            narrated = line.speaker == NARRATOR
+            chat.transcript.add(
+                chat.next_line(line.speaker, "narrator" if narrated else "character", line.text)
+            )
+        return chat
+
+    def open(self, chat_id: str) -> Chat:
+        return Chat(self.database, chat_id)
+
+    def find(self, text: str = "") -> list[SavedChat]:
+        """The chats with `text` in their title or in any line, the latest first."""
+        query = sa.select(_CHATS.id, _CHATS.title, _CHATS.updated).order_by(_CHATS.updated.desc())
+        if text:
+            in_title, in_line = (
+                sa.func.casefold(column).contains(text.casefold(), autoescape=True)
+                for column in (_CHATS.title, _LINES.text)
+            )
+            query = query.where(in_title | sa.exists().where(_LINES.chat_id == _CHATS.id, in_line))
+        with self.database.connect() as connection:
+            return [SavedChat(*row) for row in connection.execute(query)]
+
+    def delete(self, chat_id: str) -> None:
+        with self.database.begin() as connection:
+            connection.execute(tables.chats.delete().where(_CHATS.id == chat_id))
+        index = self.index_path(chat_id)
+        for path in index.parent.glob(f"{index.name}*"):
+            path.unlink()
+
+    def index_path(self, chat_id: str) -> Path:
+        return self._folder / "recall" / f"{chat_id}.db"

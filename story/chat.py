@@ -1,0 +1,72 @@
+"""One saved chat: its scene, who is in the room, and its transcript."""
+
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from settings.errors import GreenroomError
+from settings.scene import Scene
+from story import tables
+from story.line import Kind, Line
+from story.notes import Notes
+from story.transcript import Transcript
+
+
+class Chat:
+    title: str
+    scene: Scene
+    muted: frozenset[str]
+    absent: frozenset[str]
+    afresh: bool  # memories from other chats are left out
+
+    def __init__(self, database: sa.Engine, chat_id: str) -> None:
+        self.id = chat_id
+        self.transcript = Transcript(database, chat_id)
+        self.notes = Notes(database, chat_id)
+        self._database = database
+        self._stored_scene = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Catches up with the database, which another process may have changed."""
+        with self._database.connect() as connection:
+            row = connection.execute(tables.chats.select().where(tables.chats.c.id == self.id)).first()
+            if row is None:
+                raise GreenroomError(f"There is no chat {self.id}; /chats lists them, and /new starts one.")
+            self.transcript.load(connection, row.head_id)
+        if row.scene != self._stored_scene:
+            self.scene, self._stored_scene = Scene.model_validate(row.scene), row.scene
+        self.title, self.afresh = row.title, row.afresh
+        self.muted, self.absent = frozenset(row.muted), frozenset(row.absent)
+
+    def update(self, **columns: Any) -> None:
+        with self._database.begin() as connection:
+            connection.execute(tables.chats.update().where(tables.chats.c.id == self.id).values(columns))
+        self.refresh()
+
+    def recast(self, scene: Scene) -> None:
+        self.update(
+            scene=scene.model_dump(mode="json"),
+            muted=sorted(self.muted.intersection(scene.names)),
+            absent=sorted(self.absent.intersection(scene.names)),
+        )
+
+    @property
+    def present(self) -> list[str]:
+        return [name for name in self.scene.names if name not in self.absent]
+
+    @property
+    def available(self) -> list[str]:
+        """Those who can be chosen to speak."""
+        return [name for name in self.present if name not in self.muted]
+
+    def next_line(self, speaker: str, kind: Kind, text: str = "", whisper_to: str | None = None) -> Line:
+        """A line as it would be if spoken now; not yet saved."""
+        line = Line(speaker, text, kind, frozenset(self.present), parent_id=self.transcript.head)
+        return line if whisper_to is None else whispered(line, whisper_to)
+
+
+def whispered(line: Line, listener: str) -> Line:
+    """The line, heard by `listener` alone, who may be the player."""
+    return replace(line, whisper=True, witnesses=line.witnesses & {line.speaker, listener})

@@ -1,0 +1,120 @@
+"""What a character privately holds: feelings, imagined details, summaries, and memories of the player.
+
+Each note hangs off the line that produced it, and counts only while that line is on its chat's current
+branch. So an undone line, a discarded take or a deleted chat takes its notes along.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import sqlalchemy as sa
+
+from settings.errors import GreenroomError
+from story import tables
+from story.disclosures import disclosures
+from story.line import Line
+
+NoteKind = Literal["feelings", "imagined", "summary", "memory"]
+_NOTES = tables.notes.c
+_LIVE = (
+    sa.select(*_NOTES["owner", "kind", "text", "about", "pinned", "id", "line_id", "chat_id"])
+    .where(_NOTES.live, _NOTES.owner == sa.bindparam("owner"))
+    .order_by(_NOTES.line_id.desc(), _NOTES.id.desc())
+)
+_OF_CHAT = _LIVE.where(
+    _NOTES.chat_id == sa.bindparam("chat"),
+    _NOTES.kind == sa.bindparam("kind"),
+    _NOTES.line_id <= sa.bindparam("until"),
+).limit(sa.bindparam("limit"))
+_OF_PLAYER = _LIVE.where(_NOTES.about == sa.bindparam("player"))
+ALL = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Note:
+    owner: str
+    kind: NoteKind
+    text: str
+    about: str = ""
+    pinned: bool = False
+    id: int = 0
+    line_id: int = 0
+    chat_id: str = ""
+
+
+class Notes:
+    """One chat's way to the notes."""
+
+    def __init__(self, database: sa.Engine, chat_id: str) -> None:
+        self._database = database
+        self._chat_id = chat_id
+
+    def latest(self, owner: str, kind: NoteKind, limit: int = ALL, until: int = ALL) -> list[Note]:
+        """Newest first, from this chat's branch up to the line `until`."""
+        return self._read(_OF_CHAT, chat=self._chat_id, owner=owner, kind=kind, limit=limit, until=until)
+
+    def imagined_about(self, owner: str, words: Collection[str], until: int) -> list[Note]:
+        """The imagined details that are pinned or hold one of the casefolded words."""
+        matches = (sa.func.casefold(_NOTES.text).contains(word, autoescape=True) for word in words)
+        query = _OF_CHAT.where(sa.or_(_NOTES.pinned, *matches))
+        return self._read(query, chat=self._chat_id, owner=owner, kind="imagined", limit=200, until=until)
+
+    def memories(self, owner: str, player: str) -> list[Note]:
+        """What a character has learnt about this player in any chat, newest first."""
+        return self._read(_OF_PLAYER, owner=owner, player=player.casefold())
+
+    def add(self, line: Line, note: Note) -> None:
+        with self._database.begin() as connection:
+            _insert(connection, self._chat_id, line.id, [note])
+
+    def change(self, note_id: int, **values: str | bool) -> None:
+        with self._database.begin() as connection:
+            connection.execute(tables.notes.update().where(self._twins(connection, note_id)).values(values))
+
+    def delete(self, note_id: int) -> None:
+        with self._database.begin() as connection:
+            connection.execute(tables.notes.delete().where(self._twins(connection, note_id)))
+
+    def _twins(self, connection: sa.Connection, note_id: int) -> sa.ColumnElement[bool]:
+        """The note and its copies: the player may have said it twice, and edits copy notes."""
+        editable = (_NOTES.kind == "memory") | (
+            (_NOTES.kind == "imagined") & (_NOTES.chat_id == self._chat_id)
+        )
+        note = connection.execute(tables.notes.select().where(_NOTES.id == note_id, editable)).first()
+        if note is None:
+            raise GreenroomError(f"There is no memory #{note_id}; /mind NAME shows the numbers.")
+        return sa.and_(editable, *(_NOTES[key] == getattr(note, key) for key in ("owner", "about", "text")))
+
+    def _read(self, query: sa.Executable, **values: object) -> list[Note]:
+        with self._database.connect() as connection:
+            return [Note(*row) for row in connection.execute(query, values)]
+
+
+def attach(connection: sa.Connection, chat_id: str, line: Line, notes: Sequence[Note] = ()) -> None:
+    """Saves a new line's notes, and what its witnesses learn from it about the player."""
+    facts = disclosures(line.text) if line.kind == "player" else []
+    learnt = [
+        Note(name, "memory", fact, line.speaker.casefold()) for name in line.listeners for fact in facts
+    ]
+    _insert(connection, chat_id, line.id, [*notes, *learnt])
+
+
+def copy(connection: sa.Connection, source: int, target: int, which: sa.ColumnElement[bool]) -> None:
+    kept = _NOTES["chat_id", "owner", "kind", "about", "text", "pinned", "live"]
+    rows = sa.select(sa.literal(target), *kept).where(_NOTES.line_id == source, which).order_by(_NOTES.id)
+    connection.execute(tables.notes.insert().from_select([_NOTES.line_id, *kept], rows))
+
+
+def follow_branch(connection: sa.Connection, left: Collection[int], entered: Collection[int]) -> None:
+    rows = [{"line": line_id, "live": line_id in entered} for line_id in (*left, *entered)]
+    connection.execute(tables.notes.update().where(_NOTES.line_id == sa.bindparam("line")), rows)
+
+
+def _insert(connection: sa.Connection, chat_id: str, line_id: int, notes: Sequence[Note]) -> None:
+    place = {"chat_id": chat_id, "line_id": line_id, "live": True}
+    rows = [
+        place | {key: getattr(n, key) for key in ("owner", "kind", "text", "about", "pinned")} for n in notes
+    ]
+    if rows:
+        connection.execute(tables.notes.insert(), rows)

@@ -1,0 +1,178 @@
+"""A chat's lines, as a tree with a head. Nothing is ever overwritten: takes and edits are siblings."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from settings.errors import GreenroomError
+from story import notes, provenance, tables
+from story.line import Line
+from story.notes import Note
+
+_LINES, _CHATS = tables.lines.c, tables.chats.c
+_NEW_LINES = (
+    sa.select(*_LINES["id", "parent_id", "speaker", "text", "kind", "witnesses", "whisper", "status"])
+    .where(_LINES.chat_id == sa.bindparam("chat"), _LINES.id > sa.bindparam("after"))
+    .order_by(_LINES.id)
+)
+_SET_HEAD = tables.chats.update().where(_CHATS.id == sa.bindparam("chat"))
+
+
+@dataclass(frozen=True)
+class Backstage:
+    """What lies behind a line, and never reaches another character."""
+
+    thoughts: dict[str, str] = field(default_factory=dict)
+    notes: Sequence[Note] = ()
+    calls: Sequence[provenance.Call] = ()
+
+
+class Transcript:
+    def __init__(self, database: sa.Engine, chat_id: str) -> None:
+        self._database = database
+        self._chat_id = chat_id
+        self._lines: dict[int, Line] = {}
+        self._children: dict[int | None, list[int]] = defaultdict(list)
+        self._newest = 0
+        self.branch: list[Line] = []  # from the first line to the head
+
+    @property
+    def head(self) -> int | None:
+        return self.branch[-1].id if self.branch else None
+
+    def load(self, connection: sa.Connection, head: int | None) -> None:
+        """Reads the lines that are new to us, which another process may have written."""
+        rows = connection.execute(_NEW_LINES, {"chat": self._chat_id, "after": self._newest})
+        for line_id, parent_id, speaker, text, kind, witnesses, whisper, status in rows:
+            parent = self._lines.get(parent_id)
+            offset = parent.offset + parent.tokens if parent else 0
+            self._lines[line_id] = Line(
+                speaker, text, kind, _names(witnesses), whisper, status, line_id, parent_id, offset
+            )
+            self._children[parent_id].append(line_id)
+            self._newest = line_id
+        self.branch = self.path(head)
+
+    def line(self, line_id: int) -> Line:
+        if line_id not in self._lines:
+            raise GreenroomError(f"This chat has no line #{line_id}; /history shows the numbers.")
+        return self._lines[line_id]
+
+    def path(self, line_id: int | None) -> list[Line]:
+        """The lines from the first to this one."""
+        tail = []
+        while line_id is not None and line_id != self.head:
+            tail.append(self._lines[line_id])
+            line_id = tail[-1].parent_id
+        return (self.branch if line_id else []) + tail[::-1]
+
+    def takes(self, line: Line) -> list[Line]:
+        return [self._lines[sibling] for sibling in self._children[line.parent_id]]
+
+    def tip(self, line_id: int | None) -> int | None:
+        """Where the newest continuation of a line ends."""
+        while children := self._children.get(line_id):
+            line_id = children[-1]
+        return line_id
+
+    def add(self, line: Line, backstage: Backstage | None = None) -> Line:
+        """Saves a line under its parent, and makes it the head."""
+        backstage = backstage or Backstage()
+
+        def insert(connection: sa.Connection) -> int:
+            calls = provenance.store(connection, self._chat_id, backstage.calls)
+            line_id = self._insert(connection, line, {"thoughts": backstage.thoughts, "provenance": calls})
+            notes.attach(connection, self._chat_id, replace(line, id=line_id), backstage.notes)
+            return line_id
+
+        self._move_head(insert)
+        return self.branch[-1]
+
+    def revise(self, old: Line, text: str, calls: Sequence[provenance.Call] = ()) -> Line:
+        """Adds a sibling with other words, followed by copies of the lines that followed `old`."""
+        position = self.branch.index(old)
+        edited = replace(old, text=text, status="complete")
+
+        def insert(connection: sa.Connection) -> int:
+            behind = self._behind(connection, [line.id for line in self.branch[position:]])
+            made = provenance.store(connection, self._chat_id, calls)
+            own = {**behind[old.id], "provenance": (behind[old.id]["provenance"] or []) + made}
+            head = self._insert(connection, edited, own)
+            notes.attach(connection, self._chat_id, replace(edited, id=head))
+            notes.copy(connection, old.id, head, tables.notes.c.kind.in_(("feelings", "imagined")))
+            # What its witnesses made of the old words must not outlive them.
+            untouched = tables.notes.c.owner.not_in(old.witnesses) | (tables.notes.c.kind == "memory")
+            for line in self.branch[position + 1 :]:
+                head = self._insert(connection, replace(line, parent_id=head), behind[line.id])
+                notes.copy(connection, line.id, head, untouched)
+            return head
+
+        self._move_head(insert)
+        return self.branch[position]
+
+    def go_to(self, line_id: int | None) -> None:
+        self._move_head(lambda _: line_id)
+
+    def thoughts(self, lines: Iterable[Line]) -> dict[int, dict[str, str]]:
+        query = sa.select(_LINES.id, _LINES.thoughts).where(_LINES.id.in_([line.id for line in lines]))
+        with self._database.connect() as connection:
+            return {line_id: thoughts for line_id, thoughts in connection.execute(query) if thoughts}
+
+    def calls(self, line: Line) -> list[dict[str, Any]]:
+        """The model calls that made a line, each with its exact prompt."""
+        with self._database.connect() as connection:
+            stored = connection.scalar(sa.select(_LINES.provenance).where(_LINES.id == line.id))
+            return provenance.restore(connection, self._chat_id, stored or [])
+
+    def _move_head(self, change: Callable[[sa.Connection], int | None]) -> None:
+        """Runs `change`, which returns the new head, in one transaction with the move."""
+        with self._database.begin() as connection:
+            # Writing first takes the lock, so the head read next is still the head at the commit.
+            touch = _SET_HEAD.returning(_CHATS.head_id)
+            row = connection.execute(touch, {"chat": self._chat_id, "updated": time.time()}).first()
+            if row is None:
+                raise GreenroomError("This chat has been deleted; /new starts another.")
+            self.load(connection, row.head_id)
+            head = change(connection)
+            connection.execute(_SET_HEAD, {"chat": self._chat_id, "head_id": head})
+            parents = dict(
+                connection.execute(_NEW_PARENTS, {"chat": self._chat_id, "after": self._newest}).all()
+            )
+            joined = head
+            while joined in parents:
+                joined = parents[joined]
+            if joined != self.head:
+                before, after = ({line.id for line in path} for path in (self.branch, self.path(joined)))
+                notes.follow_branch(connection, left=before - after, entered=after - before)
+        # Only what was committed enters memory.
+        with self._database.connect() as connection:
+            self.load(connection, head)
+
+    def _insert(self, connection: sa.Connection, line: Line, behind: Mapping[str, Any]) -> int:
+        row = {
+            key: getattr(line, key) for key in ("parent_id", "speaker", "kind", "text", "status", "whisper")
+        }
+        row |= {
+            "chat_id": self._chat_id,
+            "witnesses": "\n".join(sorted(line.witnesses)),
+            "created": time.time(),
+        }
+        return connection.execute(tables.lines.insert().returning(_LINES.id), {**row, **behind}).scalar_one()
+
+    def _behind(self, connection: sa.Connection, ids: list[int]) -> dict[int, dict[str, Any]]:
+        columns = _LINES["created", "thoughts", "provenance"]
+        query = sa.select(_LINES.id, *columns).where(_LINES.chat_id == self._chat_id, _LINES.id >= ids[0])
+        return {row.id: {c.name: row._mapping[c] for c in columns} for row in connection.execute(query)}
+
+
+_NEW_PARENTS = _NEW_LINES.with_only_columns(_LINES.id, _LINES.parent_id)
+
+
+@lru_cache(maxsize=256)
+def _names(witnesses: str) -> frozenset[str]:
+    return frozenset(witnesses.splitlines())
