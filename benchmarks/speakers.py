@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from graph.speakers import Member, Said, choose, score
+from graph.speakers.floor import claims
 from graph.speakers.flow import WINDOW, Flow
 
 PLAYER = "Player"
@@ -47,8 +48,8 @@ def cases(folder: Path, corpus: str, tuning: bool) -> Iterator[Case]:
 
 def favourite(cast: list[Member], talk: list[Said]) -> str:
     """Address and flow alone, which shows what fairness costs. The product never chooses this way."""
-    flow = Flow(cast, talk, PLAYER)
-    return (flow.addressed(1) or [score.likeliest(flow).name])[0]
+    rated = claims(Flow(cast, talk, PLAYER))
+    return max(rated, key=rated.__getitem__).name
 
 
 def fit(examples: list[Case], ridge: float = 2.0) -> dict[str, float]:

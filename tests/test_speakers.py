@@ -205,50 +205,99 @@ def test_rules_hold_in_random_talk():
         assert choose(cast, [*talk, Said(PLAYER, f"{target}, well?")], PLAYER).name == target
 
 
-def simulate(cast, manner, turns):
+WORDS = "the a we you it is of to and I old road night ale storm coin ship key door fire rain never".split()  # noqa: SIM905
+QUIPS, SPEECHES = (3, 8), (20, 60)
+MANNERS = ["alone", "naming", "player", "asking"]
+
+
+def simulate(cast, manner, words, turns):
+    """Who replies. "naming" always addresses the last speaker; "asking" always questions the player."""
     rng = random.Random(0)
-    calls = {"Mara": "Osric", "Osric": "Mara"} if manner == "pair" else {}
+    playing = manner in ("player", "asking")
     talk, order = [], []
-
-    def say(who):
-        words = " ".join(f"w{rng.randrange(999)}" for _ in range(30 if manner == "speeches" else 5))
-        talk.append(Said(who, f"{calls[who]}, {words}" if who in calls else words))
-
     while len(order) < turns:
-        if manner == "player":
-            say(PLAYER)
+        if playing:
+            talk.append(Said(PLAYER, "I see, go on."))
         choice = choose(cast, talk[-200:], PLAYER)
         while choice:
-            say(choice.name)
+            text = " ".join(rng.choices(WORDS, k=rng.randint(*words))) + rng.choice("..?")
+            if manner == "naming" and talk:
+                text = f"{talk[-1].speaker}, {text}"
+            talk.append(Said(choice.name, f"{text} Do you?" if manner == "asking" else text))
             order.append(choice.name)
-            choice = follow_up(cast, talk[-200:], PLAYER) if manner == "player" else None
+            choice = follow_up(cast, talk[-200:], PLAYER) if playing else None
     return order
 
 
-MANNERS = ["quips", "speeches", "pair", "player"]
+def longest_silence(order, name):
+    return max(len(list(turns)) for spoke, turns in groupby(order, name.__eq__) if not spoke)
 
 
 @pytest.mark.parametrize("manner", MANNERS)
 @pytest.mark.parametrize("size", range(2, 13))
-def test_nobody_is_starved(size, manner):
-    order = simulate([Member(name) for name in NAMES[:size]], manner, 240)
-    for name in NAMES[:size]:
-        silences = [len(list(turns)) for spoke, turns in groupby(order, name.__eq__) if not spoke]
-        assert max(silences) <= 7 * size
-        assert order.count(name) >= len(order) / size * (0.4 if manner == "pair" else 0.7)
-    if size > 2:
-        assert all(len(set(order[i : i + 9])) > 2 for i in range(len(order) - 9))
+def test_long_replies_go_round_the_group(size, manner):
+    names = NAMES[:size]
+    order = simulate([Member(name) for name in names], manner, SPEECHES, 240)
+    assert set(order[: max(12, 3 * size)]) == set(names)
+    for name in names:
+        assert longest_silence(order, name) <= max(11, 5 * size)
+        assert order.count(name) >= 0.7 * len(order) / size
 
 
-@pytest.mark.parametrize("manner", ["quips", "speeches", "player"])
+@pytest.mark.parametrize("manner", MANNERS)
+@pytest.mark.parametrize("size", range(2, 13))
+def test_nobody_is_starved_among_quips(size, manner):
+    names = NAMES[:size]
+    order = simulate([Member(name) for name in names], manner, QUIPS, 240)
+    assert set(order[: 5 * size]) == set(names)
+    for name in names:
+        assert longest_silence(order, name) <= 8 * size
+        assert order.count(name) >= 0.4 * len(order) / size
+    if size > 2 and manner != "asking":
+        assert all(len(set(order[i : i + 13])) > 2 for i in range(len(order) - 13))
+
+
+@pytest.mark.parametrize("words", [QUIPS, SPEECHES])
+@pytest.mark.parametrize("manner", MANNERS)
 @pytest.mark.parametrize("size", [3, 6, 12])
-def test_shares_follow_talkativeness(size, manner):
+def test_shares_follow_talkativeness(size, manner, words):
     cast = [Member(name, talkativeness=(0.2, 0.5, 0.8)[i % 3]) for i, name in enumerate(NAMES[:size])]
-    turns = Counter(simulate(cast, manner, 300))
-    for member in cast:
-        assert turns[member.name] / turns.total() == pytest.approx(member.talkativeness * 2 / size, rel=0.55)
+    turns = Counter(simulate(cast, manner, words, 300))
     shy, plain, chatty = (sum(turns[member.name] for member in cast[i::3]) for i in range(3))
-    assert shy < plain < chatty
+    assert max(shy, plain) < chatty
+    if words == SPEECHES or manner in ("alone", "player"):  # quips that call for an answer blur the order
+        assert 0 < shy < plain
+    if words == SPEECHES:
+        for member in cast:
+            assert turns[member.name] / turns.total() == pytest.approx(
+                member.talkativeness * 2 / size, rel=0.4
+            )
+
+
+def speeches(names):
+    return [Said(name, f"Speech {i}. " + "The rain goes on and on. " * 6) for i, name in enumerate(names)]
+
+
+def test_a_debt_weighs_among_speeches_and_passes_but_not_among_quips():
+    cast, pair = [MARA, OSRIC, TILLY], [M, G] * 3
+    assert choose(cast, [Said(name, "So it goes.") for name in pair], PLAYER).name == M
+    assert choose(cast, speeches(pair), PLAYER) == Choice(T, "has been quiet")
+    assert choose(cast, [Said(name, "") for name in pair], PLAYER).name == T
+
+
+def test_no_debt_outweighs_the_players_address():
+    talk = [*speeches([M, G] * 30), Said(PLAYER, "Osric, go on.")]
+    assert choose(INN, talk, PLAYER) == Choice(G, "was spoken to")
+
+
+def test_among_speeches_the_players_answer_goes_to_the_asker():
+    talk = [*speeches([M, G, T] * 3), Said(M, "Where are you from?"), Said(PLAYER, "The north.")]
+    assert choose([MARA, OSRIC, TILLY], talk, PLAYER).name == M
+
+
+def test_a_nickname_tips_the_choice():
+    talk = [Said(G, "Evening."), Said(M, "Sit down."), Said(PLAYER, "Nice hat, Tils.")]
+    assert choose([MARA, OSRIC, TILLY], talk, PLAYER) == Choice(T, "was mentioned")
 
 
 def test_a_newcomer_to_a_long_talk_is_heard():

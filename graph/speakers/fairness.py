@@ -1,94 +1,86 @@
 """Keeps the floor open. Left alone, the likeliest speaker is nearly always one of the last two."""
 
-from .flow import Flow
-from .text import ends, fold
+from statistics import fmean
+
+from .flow import WINDOW, Flow
 from .types import Choice, Member
 
-_SPEECH = 100  # characters; a longer turn is a speech rather than a quip
-_RECENT = 100  # replies over which shares are compared
+# A round is as many replies as there are members available.
+_MEMORY = 5  # rounds over which shares are compared
+_MOST_DEBT = 3  # replies; an old imbalance must not outweigh everything that is said
+_QUIP, _SPEECH = 65, 100  # bytes: about 13 and 20 words
+_PACE = 6  # replies over which the pace is taken
+_PRESSURE = 2.0  # log-odds for each reply owed, when all of those are speeches
+_DUET = 12  # turns that two speakers may have to themselves
+_REST = 4  # turns after that in which debts weigh fully
+_PATIENCE = 8  # rounds that a member may sit out
 
 
-def _share(flow: Flow, member: Member) -> float:
-    return member.talkativeness / (sum(m.talkativeness for m in flow.cast if m.available) or 1)
+def _debts(flow: Flow) -> dict[str, float]:
+    """The replies that each member's talkativeness is worth, less those they had.
 
-
-def _credit(flow: Flow, member: Member) -> float:
-    """The recent replies that a member's talkativeness is worth, less those they had."""
-    recent = flow.replies[:_RECENT]
-    return len(recent) * _share(flow, member) - recent.count(member.name)
+    The present wait counts twice, which spreads a member's turns out and lets a small share add up to one.
+    """
+    recent = flow.replies[: _MEMORY * len(flow.shares)]
+    return {
+        name: (len(recent) + flow.quiet(name)) * share - recent.count(name)
+        for name, share in flow.shares.items()
+    }
 
 
 def most_owed(flow: Flow, among: list[Member]) -> Member:
-    def owed(member: Member) -> tuple[bool, float]:
-        unheard = member.talkativeness > 0 and member.name not in flow.replies
-        return unheard, _credit(flow, member) + (flow.quiet(member.name) + 1) * _share(flow, member)
-
-    return max(among, key=owed)
+    debts = _debts(flow)
+    return max(among, key=lambda m: (m.talkativeness > 0 and m.name not in flow.replies, debts[m.name]))
 
 
-def _repeats(flow: Flow, back: int) -> bool:
-    words, *earlier = (set(fold(ends(flow.text(back + i), _SPEECH)).split()) for i in range(3))
-    return any(2 * len(words & other) >= len(words | other) > 0 for other in earlier)
+def _size(text: str) -> int:
+    """In bytes, which follow words across scripts better than characters do. A pass uses a whole turn."""
+    return min(len(text[:_SPEECH].encode(errors="replace")), _SPEECH) or _SPEECH
 
 
-def _drags(flow: Flow) -> bool:
-    """Three of the last four turns were a speech, a repeat, or a call on someone by name."""
-    heavy = (
-        len(flow.text(back)) > _SPEECH or bool(flow.addressed(back)) or _repeats(flow, back)
-        for back in range(1, 5)
-    )
-    return sum(heavy) >= 3
+def _pressure(flow: Flow) -> float:
+    """How much a debt weighs. Sitting out a few quips is natural; sitting out a few speeches is not."""
+    # Once a long exchange is broken, the same two would otherwise take it straight up again.
+    if flow.exchange() < _DUET <= max(flow.exchange(back) for back in range(2, 2 + _REST)):
+        return _PRESSURE
+    backs = [back for back, who in enumerate(flow.speakers, 1) if who in flow.members][:_PACE]
+    sizes = [_size(flow.text(back)) for back in backs] + [_QUIP] * (_PACE - len(backs))
+    return _PRESSURE * (max(0, fmean(sizes) - _QUIP) / (_SPEECH - _QUIP)) ** 2
 
 
-def _overdrawn(flow: Flow, member: Member, owed: Member) -> bool:
-    """Whether `member` is so far ahead of `owed` as to yield. A lively exchange is left to run."""
-    credit = _credit(flow, member)
-    lead = _credit(flow, owed) - credit if credit < 0 else 0
-    if member.name in flow.addressed(1):
-        return lead > 3 and _drags(flow)
-    if flow.speaker(1) not in flow.members:
-        answering = member.name == flow.speaker(2) and flow.reading(2).asks_you
-        return lead > 2 and not answering
-    if lead > 2 and owed.talkativeness != member.talkativeness:
-        return True
-    rally = member.name == flow.speaker(2) and flow.exchange() >= 4 and _credit(flow, owed) > 0
-    return (lead > 1.5 or rally) and _drags(flow)
+def _overdue(flow: Flow) -> list[Member]:
+    """Those of whom one must be heard now, however quick the talk.
 
-
-def _closed_circle(flow: Flow) -> list[str]:
-    """The few who have just used up their time together, if any.
-
-    The floor is offered once a period, not from then on, so that a member who passes, or whom
-    the director overrules, does not block every later choice.
+    Each limit falls due at intervals, not from then on, so that a member whom the director keeps
+    overruling does not block every later choice.
     """
-    voices = list(dict.fromkeys(flow.speakers))
-    for size in range(2, len(voices) + 1):
-        run = flow.speakers.index(voices[size]) if size < len(voices) else flow.clock
-        if size > 2:
-            due = run % (3 * size * (size - 1)) == 0
-        elif flow.exchange() >= _RECENT:  # someone has joined a long talk between two
-            due = True
-        else:
-            if flow.speaker(1) not in flow.members:
-                run -= run % 2  # with the player, only every other turn is ours to give
-            asked, put_off = flow.reading(1).asks, flow.reading(3).asks  # a question gets its answer first
-            due = (run % 8 == 6 and not asked) or (run % 8 == 0 and put_off)
-        if due:
-            return voices[:size]
-    return []
+    outside = [m for m in flow.willing if m.talkativeness > 0 and m.name not in flow.speakers[:2]]
+    size, replies = len(flow.shares), len(flow.replies)
+
+    unheard = [m for m in outside if m.name not in flow.replies]
+    if unheard and replies in range(3 * size, 5 * size, 2):  # everyone is in by the end of the fifth round
+        return unheard
+    waits = {m: (flow.clock if m in unheard else flow.quiet(m.name)) for m in outside}
+    if late := [m for m, wait in waits.items() if wait and wait % (_PATIENCE * size) == 0]:
+        return late
+
+    run = flow.exchange()
+    if run >= WINDOW // 2:  # someone has joined a long talk between two
+        return outside
+    if flow.speaker(1) not in flow.members:
+        run -= run % 2  # with the player, only every other turn is ours to give
+    return outside if run and run % _DUET == 0 else []
 
 
-def opening(flow: Flow, favourite: Choice) -> Choice | None:
-    """Someone to speak in place of the favourite, when the talk has closed in on a few."""
-    member = flow.members[favourite.name]
-    others = [m for m in flow.willing if m is not member and m.talkativeness > 0]
-    if not others:
-        return None
-    owed = most_owed(flow, others)
-    if _overdrawn(flow, member, owed):
-        return Choice(owed.name, "has been quiet")
-    circle = _closed_circle(flow)
-    outside = [m for m in others if m.name not in circle]
-    if member.name in circle and outside:
-        return Choice(most_owed(flow, outside).name, "has been quiet")
-    return None
+def fairest(flow: Flow, claims: dict[Choice, float]) -> Choice:
+    """The best claim once debts are added, so that the floor changes hands where claims are close."""
+    debts, pressure = _debts(flow), _pressure(flow)
+
+    def with_debt(choice: Choice) -> tuple[float, float]:
+        debt = debts[choice.name]
+        return claims[choice] + pressure * max(-_MOST_DEBT, min(debt, _MOST_DEBT)), debt
+
+    overdue = _overdue(flow)
+    name = most_owed(flow, overdue).name if overdue else max(claims, key=with_debt).name
+    favourite = max(claims, key=claims.__getitem__)
+    return favourite if name == favourite.name else Choice(name, "has been quiet")

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from .fairness import most_owed, opening
+from .fairness import fairest, most_owed
 from .flow import Flow
-from .score import likeliest
+from .score import ratings
 from .types import Choice, Member, Said
 
 _SPOKEN_TO = "was spoken to"
+_ADDRESS = 4.5  # lead in log-odds of a member whom another spoke to; only a large debt outweighs it
 _EXTRA = 3  # replies in one run, beyond those the player asked for
 
 
@@ -23,6 +24,14 @@ def _asked_for(flow: Flow, back: int) -> Choice | None:
     return None
 
 
+def claims(flow: Flow) -> dict[Choice, float]:
+    """How natural each choice would be, before fairness. Whoever was just spoken to leads."""
+    if addressed := flow.addressed(1):
+        others = {Choice(m.name, "is next in turn"): 0.0 for m in flow.willing if m.name != addressed[0]}
+        return {Choice(addressed[0], _SPOKEN_TO): _ADDRESS} | others
+    return ratings(flow)
+
+
 def choose(cast: Sequence[Member], talk: Sequence[Said], player: str) -> Choice:
     """Who speaks next. At least one member must be available; `talk` is oldest first."""
     flow = Flow(cast, talk, player)
@@ -36,9 +45,7 @@ def choose(cast: Sequence[Member], talk: Sequence[Said], player: str) -> Choice:
         and {*flow.speakers[: back - 1]} <= {*flow.addressed(back)}
     ):
         return Choice(waiting[0], _SPOKEN_TO)
-    addressed = flow.addressed(1)
-    choice = Choice(addressed[0], _SPOKEN_TO) if addressed else likeliest(flow)
-    return opening(flow, choice) or choice
+    return fairest(flow, claims(flow))
 
 
 def follow_up(cast: Sequence[Member], talk: Sequence[Said], player: str) -> Choice | None:

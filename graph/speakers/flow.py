@@ -24,6 +24,8 @@ class Flow:
         self.clock = len(turns) if len(talk) < WINDOW else sum(len(line.text) for line in talk)
 
         available = [member for member in cast if member.available]
+        total = sum(member.talkativeness for member in available) or 1
+        self.shares = {member.name: member.talkativeness / total for member in available}
         self.free = [member for member in available if member.name != self.speaker(1)] or available
         self.willing = [member for member in self.free if member.talkativeness > 0] or self.free
 
@@ -52,7 +54,7 @@ class Flow:
         """Replies by others since this member last spoke."""
         return self.replies.index(name) if name in self.replies else len(self.replies)
 
-    def exchange(self) -> int:
-        """For how many turns the last two speakers have had the talk to themselves."""
-        pair = self.speakers[:2]
-        return next((i for i, who in enumerate(self.speakers) if who not in pair), len(self.speakers))
+    def exchange(self, back: int = 1) -> int:
+        """For how many turns, up to that one, two speakers had the talk to themselves."""
+        speakers = self.speakers[back - 1 :]
+        return next((i for i, who in enumerate(speakers) if who not in speakers[:2]), len(speakers))
