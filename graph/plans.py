@@ -16,6 +16,7 @@ from story.words import WORD
 MAX_TURNS = 500
 MAX_ROUNDS = 10
 LOOK_BACK = 200
+DUET_TURNS = 4
 WORDS_A_SECOND = 6  # faster than reading, since a line is also read while it streams
 
 
@@ -49,15 +50,25 @@ def rounds(chat: Chat, count: int) -> Iterator[Turn]:
 
 def autoplay(chat: Chat, turns: int, on_end: Callable[[str], None]) -> Iterator[Turn]:
     passed: set[str] = set()
+    spoke: list[str] = []
     for _ in range(turns):
         if chat.scene.steer and not passed and stalled(chat.transcript.branch):
             yield Turn(chat.next_line(NARRATOR, "narrator"), "steps in, since the scene has stalled")
-        choice = next_speaker(chat, leaving_out=passed)
+        choice = next_speaker(chat, leaving_out=passed | _duet(chat, spoke, passed))
+        spoke.append(choice.name)
         yield turn_for(chat, choice)
         passed = passed | {choice.name} if _passed(chat) else set()
         if passed.issuperset(chat.available):
             return on_end("Everybody has passed." if passed else "Nobody is left to speak.")
     return on_end(f"Autoplay has paused after {turns} turn{'s' * (turns > 1)}; /auto goes on.")
+
+
+def _duet(chat: Chat, spoke: list[str], passed: set[str]) -> set[str]:
+    """Two who have had the floor to themselves, while somebody else could use it."""
+    pair = set(spoke[-DUET_TURNS:])
+    others = set(chat.available) - pair - passed
+    waiting = any(card.talkativeness and card.name in others for card in chat.scene.cast)
+    return pair if len(spoke) >= DUET_TURNS and len(pair) == 2 and waiting else set()
 
 
 def paced(chat: Chat, plan: Iterator[Turn]) -> Iterator[Turn]:

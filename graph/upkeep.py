@@ -5,15 +5,19 @@ import sqlite3
 import time
 from collections.abc import Callable
 
+from engines.base import DEFAULT_CONTEXT, ModelError
+from engines.threads import in_daemon_thread
 from nodes.brief import prompt_for
 from nodes.events import Notice
 from nodes.state import Context
 from nodes.summary import summarise, unsummarised
 from settings.errors import GreenroomError
+from story.card import study
 from story.recall import EncoderError
 from story.view import view_for
 
 SETTLE_SECONDS = 0.05
+CLOSE_SECONDS = 3
 INDEX_SECONDS = 0.2  # while somebody is speaking
 STEPS_PER_REPLY = 3  # so that catching up on a long chat cannot run up a bill
 PATIENCE = 2  # a summary gives way to the player this often, and is then left to finish
@@ -32,7 +36,7 @@ class Upkeep:
 
     def start(self) -> None:
         if not self._indexing or self._indexing.done():
-            self._indexing = asyncio.create_task(self._index_if_long())
+            self._indexing = asyncio.create_task(self._index_and_study())
         if self.due and (not self._summarising or self._summarising.done()):
             self._summarising = asyncio.create_task(self._summarise())
 
@@ -46,35 +50,45 @@ class Upkeep:
 
     async def close(self) -> None:
         self._closed = True
-        if self._summarising:
-            self._summarising.cancel()
-        await asyncio.gather(*filter(None, (self._summarising, self._indexing)), return_exceptions=True)
+        if self._indexing:
+            await asyncio.wait(
+                [self._indexing], timeout=CLOSE_SECONDS
+            )  # it stops by itself, unless downloading
+        for task in filter(None, (self._summarising, self._indexing)):
+            task.cancel()
+            await asyncio.wait([task])
 
     async def index(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         lines = [line for line in self._context.chat.transcript.branch if line.status == "complete"]
+        await self._with_encoder(lambda: self._context.recall.index(lines, should_stop=should_stop))
+
+    async def _index_and_study(self) -> None:
+        await asyncio.sleep(SETTLE_SECONDS)
+        chat, deadline = self._context.chat, time.monotonic() + INDEX_SECONDS
+        context = self._context.models.settings.context or DEFAULT_CONTEXT
+        # A short chat fits in every prompt, and needs no index yet.
+        if any(line.offset > min(context // 8, 1000) for line in chat.transcript.branch[-1:]):
+            await self.index(lambda: self._closed or (self._busy() and time.monotonic() > deadline))
+        await self._with_encoder(lambda: study(chat.scene.cast))
+
+    async def _with_encoder(self, work: Callable[[], None]) -> None:
         try:
-            await asyncio.to_thread(self._context.recall.index, lines, should_stop=should_stop)
+            if not self._closed:
+                await in_daemon_thread(work)
         except (EncoderError, OSError, sqlite3.Error) as error:
             self._context.emit(Notice(f"Recall is limited for now, and will catch up later. {error}"))
-
-    async def _index_if_long(self) -> None:
-        """A short chat fits in every prompt, and should not cost the user a download."""
-        await asyncio.sleep(SETTLE_SECONDS)
-        branch, deadline = self._context.chat.transcript.branch, time.monotonic() + INDEX_SECONDS
-        context = self._context.models.settings.context or 8192
-        if branch and branch[-1].offset > min(context // 8, 1000) and not self._closed:
-            await self.index(lambda: self._closed or (self._busy() and time.monotonic() > deadline))
 
     async def _summarise(self) -> None:
         while self.due:
             name = next(iter(self.due))
             try:
                 self.due[name] = self.due[name] - 1 if await self._step(name) else 0
-            except GreenroomError:
+            except GreenroomError as error:
                 self.due[name] = 0
-                self._context.emit(
-                    Notice("A summary could not be written; nothing is lost, and it will be tried again.")
-                )
+                if isinstance(error, ModelError):  # a prompt that cannot be built is the reply's to report
+                    self._context.emit(
+                        Notice("A summary could not be written; nothing is lost, and it will be tried again.")
+                    )
             finally:
                 self._in_the_way = False
             if self.due[name] <= 0:

@@ -1,6 +1,7 @@
 """The step before thinking: gathers what the speaker knows, and shares out the thinking budget."""
 
 import asyncio
+from dataclasses import replace
 from typing import Any
 
 from langgraph.runtime import Runtime
@@ -10,10 +11,11 @@ from nodes.prompt import Prompt, Question
 from nodes.state import Context, MindInput, Turn
 from nodes.wording import render
 from settings.character import Character
+from story.card import asked_about
 from story.view import View, view_for
 
-IMAGINE_TOKENS = 32
-WEIGHED_TOKENS = 80  # shared between `rational` and `emotional`
+IMAGINE_TOKENS = 30
+WEIGHED_TOKENS = 60  # shared between `rational` and `emotional`
 LEAST_TOKENS = 16
 THINKING_TOKENS = 2 * (IMAGINE_TOKENS + WEIGHED_TOKENS + LEAST_TOKENS)  # as estimated, which errs high
 RECALLED_LINES = 5
@@ -23,10 +25,8 @@ async def brief(state: MindInput, runtime: Runtime[Context]) -> dict[str, Any]:
     context, turn = runtime.context, state["turn"]
     view = view_for(context.chat, turn.line, turn.rehearsal or turn.continues)
     prompt = await prompt_for(view, context)
-    if prompt.start and view.card and view.lines[-1].text:
-        gone = view.lines[: prompt.start]
-        ids = await asyncio.to_thread(context.recall.search, view.lines[-1].text, gone, RECALLED_LINES)
-        prompt = prompt.remembering([context.chat.transcript.line(line_id) for line_id in ids])
+    if view.card and view.lines and view.lines[-1].text:
+        prompt = await asyncio.to_thread(_reminded, prompt, view.card, context)
     questions = _questions(prompt, view.card, turn, context) if view.card and prompt.thinking else {}
     context.foresight.keep_only(questions.values())
     return {"prompt": prompt, "questions": questions}
@@ -41,6 +41,14 @@ async def prompt_for(view: View, context: Context) -> Prompt:
     return Prompt(view, engine, THINKING_TOKENS if view.card and scene.mind == "full" else 0)
 
 
+def _reminded(prompt: Prompt, card: Character, context: Context) -> Prompt:
+    """Adds what the last line brings to mind: lines that have left the window, and parts of the card."""
+    lines = prompt.view.lines
+    ids = context.recall.search(lines[-1].text, lines[: prompt.start], RECALLED_LINES)
+    recalled = [context.chat.transcript.line(line_id) for line_id in ids]
+    return replace(prompt, recalled=recalled, facts=asked_about(card, lines[-1].text))
+
+
 def _questions(prompt: Prompt, card: Character, turn: Turn, context: Context) -> dict[str, Question]:
     if turn.continues:
         return {}
@@ -51,7 +59,14 @@ def _questions(prompt: Prompt, card: Character, turn: Turn, context: Context) ->
     other = next(spoken_to_by, prompt.view.stage.player.name)
 
     def ask(mind: str, tokens: int, *, before_last_line: bool = False) -> Question:
-        task = render(mind, name=card.name, other=other, mind=getattr(card.minds, mind))
+        task = render(
+            mind,
+            name=card.name,
+            other=other,
+            line=prompt.cue,
+            facts=prompt.reminder(),
+            mind=getattr(card.minds, mind),
+        )
         return prompt.ask(task, tokens, before_last_line=before_last_line)
 
     # Imagining does not have to wait for the player's line; it sees that line only if it had no head start.

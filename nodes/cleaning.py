@@ -144,7 +144,8 @@ def _markers(speaker: str, people: tuple[Face, ...]) -> tuple[regex.Pattern[str]
     # In mid-row, "Osric: where were you?" is speech to him; only a capital or a quote opens his line.
     inline = rf"(?<=[.!?…\"”*] |[。！？]){label}{colon}(?= ?[\p{{Lu}}\p{{Lo}}\"“*])"
     whisper = (
-        rf"[(\[*](?i:(?:{own} |I )?whisper\w* to )(?P<to>{others})[^()\[\]*\n]{{0,30}}[)\]*]"
+        rf"(?:^{own} )?[(\[*](?i:(?:{own} |I )?whisper\w* to )"
+        rf"(?P<to>{others})[^()\[\]*\n]{{0,30}}[)\]*]"
         r"(?:[:：]|(?=[^:：]))"
     )
     skip = r"(?P<skip>[*`]{0,2}(?i:<skip ?/?>|\[skip\])|\ASKIP\.?\s*\0)"

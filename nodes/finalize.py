@@ -11,14 +11,16 @@ from nodes.calling import Answer
 from nodes.cleaning import Cleaned, Rules, clean
 from nodes.events import Rewind, Status, Token
 from nodes.prompt import Question, reply_tokens
-from nodes.state import Context, MindState
+from nodes.state import Context, MindState, Turn
 from nodes.wording import render
 from settings.character import Character, Face
 from story.feelings import Feelings
 from story.notes import Note
 from story.repetition import repeating
+from story.view import View
 
 LEADING_SHARE = 0.6
+WHISPER_EVERY = 7
 SPARE_TOKENS = 12  # between our limit and the server's
 
 
@@ -49,7 +51,11 @@ async def finalize(state: MindState, runtime: Runtime[Context]) -> None:
         return cleaned.ended
 
     context.emit(Status(f"{view.name} is writing"))
-    raw = await answer.listen(lambda raw: show(clean(raw, rules, final=False)))
+    try:
+        raw = await answer.listen(lambda raw: show(clean(raw, rules, final=False)))
+    except asyncio.CancelledError:
+        show(clean(answer.text, rules, final=False))  # what had arrived but was not yet looked at
+        raise
     ended = show(clean(raw, rules, final=True))
     _check(answer, take.text or take.skipped, ended)
     take.notes = _notes(state) if view.card else []
@@ -83,6 +89,9 @@ def _question(state: MindState, steer: bool) -> Question:
         "finalize",
         name=view.name,
         thoughts=[" ".join(thought.split()) for mind in minds if (thought := state["thoughts"].get(mind))],
+        facts=prompt.reminder(state.get("facts", ())),
+        asked=prompt.cue if "?" in prompt.cue and view.lines[-1].kind == "player" else "",
+        may_whisper=_may_whisper(view, turn),
         lead=_lead(card),
         words=view.stage.word_limit,
         mind=card.minds.finalize,
@@ -92,6 +101,13 @@ def _question(state: MindState, steer: bool) -> Question:
         move=len(view.lines) if stale and view.lines[-1].kind == "character" and not turn.continues else None,
     )
     return replace(prompt.ask(task, tokens), vary=stale)
+
+
+def _may_whisper(view: View, turn: Turn) -> bool:
+    """Offered only now and then, among characters: a model that is always told of it always does it."""
+    among_characters = len(view.present) > 2 and bool(view.lines) and view.lines[-1].kind == "character"
+    plain = view.stage.style == "roleplay" and not turn.line.whisper and not turn.continues
+    return among_characters and plain and len(view.lines) % WHISPER_EVERY == 0
 
 
 def _lead(card: Character) -> str | None:

@@ -7,7 +7,7 @@ speakers share everything before them.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import TypeVar
@@ -17,18 +17,20 @@ from engines.tokens import clip, estimate
 from nodes.window import asides, window_start
 from nodes.wording import defused, render
 from settings.errors import GreenroomError
+from story.card import FACTS_A_QUESTION
 from story.line import Line
 from story.lore import triggered
 from story.notes import Note
 from story.provenance import Section, messages
 from story.view import View
-from story.words import keywords
+from story.words import keywords, sentences
 
 TEMPLATE_TOKENS = 24  # the chat template's own
-TASK_TOKENS = 190  # our headings and an instruction, without the card's additions to it
+TASK_TOKENS = 230  # our headings and an instruction, without the card's additions to it
+CUE_TOKENS = 40
 MIN_HISTORY = 100
 REASONING_SHARE = 0.25
-EXTRA_SHARE = 0.06  # of the free room, for each of: summary, asides, state, notes, cued notes, recall
+EXTRA_SHARE = 0.055  # of the free room, each: summary, asides, state, notes, cued notes, recall, facts
 EXTRA_MOST = 400
 
 Item = TypeVar("Item", Line, Note)
@@ -66,7 +68,8 @@ class Prompt:
     view: View
     engine: Engine
     thinking: int = 0  # tokens of thoughts that the last call will hold
-    recalled: Sequence[Line] = field(default=())  # best first
+    recalled: Sequence[Line] = ()  # best first
+    facts: Sequence[str] = ()  # from the card, best first
 
     def ask(self, task: str, answer_tokens: int, *, before_last_line: bool = False) -> Question:
         sections = (*self._settled, *(() if before_last_line else self._fresh), (task,))
@@ -86,7 +89,7 @@ class Prompt:
 
     @cached_property
     def history_budget(self) -> int:
-        return self._free - 6 * self.extra - self._lore_budget
+        return self._free - 7 * self.extra - self._lore_budget
 
     @cached_property
     def extra(self) -> int:
@@ -201,8 +204,16 @@ class Prompt:
             for kind, heading in headings.items()
         ]
 
-    def remembering(self, lines: Sequence[Line]) -> "Prompt":
-        return replace(self, recalled=lines)
+    @cached_property
+    def cue(self) -> str:
+        """The end of the last line, for a task to quote."""
+        parts = sentences(self.view.lines[-1].text[-600:]) if self.view.lines else []
+        questions = [part for part in parts if "?" in part]
+        return clip("".join((questions or parts)[-1:]).removeprefix(f"{self.view.name}, "), CUE_TOKENS)
+
+    def reminder(self, first: Sequence[str] = ()) -> str:
+        """The parts of the card that bear on the last line, for a task to repeat."""
+        return clip(" ".join(list(dict.fromkeys([*first, *self.facts]))[:FACTS_A_QUESTION]), self.extra)
 
 
 @lru_cache(maxsize=4096)

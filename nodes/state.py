@@ -66,3 +66,4 @@ class MindState(MindInput, total=False):
     mood: str
     attitudes: dict[str, str]
     aim: str
+    facts: list[str]  # from the card, word for word

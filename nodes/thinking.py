@@ -26,5 +26,5 @@ def fields(thought: str) -> dict[str, str]:
     return {
         label.casefold(): value.strip(" *")
         for label, value in reversed(_FIELD.findall(thought))
-        if not re.match(r"\((one English|a few|the fact)", value)
+        if not re.match(r"\((one English|a few)", value)
     }

@@ -6,8 +6,6 @@ import secrets
 import subprocess
 import sys
 import tempfile
-import threading
-from concurrent.futures import Future
 from pathlib import Path
 
 import psutil
@@ -16,6 +14,7 @@ from pydantic import SecretStr
 from engines.base import ModelError, Progress
 from engines.builtin import weights
 from engines.openai import OpenAIEngine
+from engines.threads import in_daemon_thread
 from settings.servers import Server
 
 
@@ -26,19 +25,17 @@ class BuiltinEngine(OpenAIEngine):
         super().__init__("local", Server(url="http://127.0.0.1"), self._choices[0], context)
         self.thinks_aloud = False  # llama.cpp puts reasoning in a field of its own
         self._process: subprocess.Popen[str] | None = None
-        self._starting: Future[None] | None = None
+        self._starting: asyncio.Future[None] | None = None
         self._status = "Finding the model"
 
     async def prepare(self, progress: Progress) -> None:
         if self._starting is None or (self._starting.done() and not self._running()):
-            # A thread of its own: Stop must not abandon a download, nor a download delay quitting.
-            self._starting = Future()
-            threading.Thread(target=self._start, args=(self._starting,), daemon=True).start()
+            self._starting = in_daemon_thread(lambda: self._launch(self._fetch()))  # it outlives a Stop
         starting, shown = self._starting, ""
         while not starting.done():
             if self._status != shown:
                 progress(shown := self._status)
-            await asyncio.sleep(0.1)
+            await asyncio.wait([starting], timeout=0.1)
         starting.result()
         await super().prepare(progress)
 
@@ -53,14 +50,6 @@ class BuiltinEngine(OpenAIEngine):
 
     def _running(self) -> bool:
         return self._process is not None and self._process.poll() is None
-
-    def _start(self, outcome: Future[None]) -> None:
-        try:
-            self._launch(self._fetch())
-        except Exception as error:
-            outcome.set_exception(error)
-        else:
-            outcome.set_result(None)
 
     def _fetch(self) -> Path:
         for self.model in self._choices:  # noqa: B020

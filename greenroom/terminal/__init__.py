@@ -3,9 +3,8 @@
 import asyncio
 import json
 import sys
-import threading
-from concurrent.futures import Future
 
+from engines.threads import in_daemon_thread
 from graph.session import Session
 from graph.studio import Studio
 from nodes.events import Event, Ready
@@ -42,16 +41,8 @@ async def _chat(scene: str, resume: str | None, afresh: bool, as_json: bool) -> 
 async def _piped(session: Session, emit: Emit) -> None:
     """Finishes each line before it reads the next."""
     session.conversation.rest()
-    while line := await _read_line():
+    while line := await in_daemon_thread(sys.stdin.readline):
         await session.send(line, emit)
-
-
-async def _read_line() -> str:
-    """Not `to_thread`: Ctrl-C would wait for that thread, and so for another line."""
-    line: Future[str] = Future()
-    line.set_running_or_notify_cancel()
-    threading.Thread(target=lambda: line.set_result(sys.stdin.readline()), daemon=True).start()
-    return await asyncio.wrap_future(line)
 
 
 def _write_json(event: Event) -> None:
