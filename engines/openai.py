@@ -78,8 +78,11 @@ class OpenAIEngine(Engine):
             "stream": True,
             "stream_options": {"include_usage": True},
         }
-        if self._llama_cpp and request.vary:
-            body |= DRY
+        if self._llama_cpp:
+            body |= {
+                "timings_per_token": True,
+                **(DRY if request.vary else {}),
+            }  # counts, even if ended early
         if self._client.base_url.host == "api.openai.com":  # the one server that refuses the usual name
             body["max_completion_tokens"] = body.pop("max_tokens")
         with self._worded():
@@ -99,6 +102,9 @@ class OpenAIEngine(Engine):
 
     def _read(self, chunk: dict[str, Any], report: Report) -> str:
         report.response_id = chunk.get("id") or report.response_id
+        if timings := chunk.get("timings"):
+            report.cached_tokens = timings.get("cache_n", 0)
+            report.prompt_tokens = timings.get("prompt_n", 0) + report.cached_tokens
         if usage := chunk.get("usage"):
             report.prompt_tokens = usage.get("prompt_tokens")
             report.cached_tokens = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")

@@ -63,11 +63,13 @@ def _questions(prompt: Prompt, card: Character, turn: Turn, context: Context) ->
             mind,
             name=card.name,
             other=other,
+            style=prompt.view.stage.style,
             line=prompt.cue,
             facts=prompt.reminder(),
             mind=getattr(card.minds, mind),
         )
-        return prompt.ask(task, tokens, before_last_line=before_last_line)
+        question = prompt.ask(task, tokens, before_last_line=before_last_line)
+        return question.sober() if mind == "rational" else question
 
     # Imagining does not have to wait for the player's line; it sees that line only if it had no head start.
     early = ask("imagine", IMAGINE_TOKENS, before_last_line=True)

@@ -14,6 +14,7 @@ from nodes.prompt import Question, reply_tokens
 from nodes.state import Context, MindState, Turn
 from nodes.wording import render
 from settings.character import Character, Face
+from story.card import gives_away
 from story.feelings import Feelings
 from story.notes import Note
 from story.repetition import repeating
@@ -85,10 +86,14 @@ def _question(state: MindState, steer: bool) -> Question:
     stale = steer and repeating(view.lines)
     # The heavier mind speaks last, which is where a model listens most.
     minds = ["imagine", *sorted(("emotional", "rational"), key=lambda mind: getattr(card, mind))]
+    thoughts = [" ".join(thought.split()) for mind in minds if (thought := state["thoughts"].get(mind))]
+    # A reply tends to say what was just thought, so a thought that spells out the secret is held back.
+    sayable = [thought for thought in thoughts if not gives_away(card, thought)]
     task = render(
         "finalize",
         name=view.name,
-        thoughts=[" ".join(thought.split()) for mind in minds if (thought := state["thoughts"].get(mind))],
+        thoughts=sayable,
+        guarded=sayable != thoughts,
         facts=prompt.reminder(state.get("facts", ())),
         asked=prompt.cue if "?" in prompt.cue and view.lines[-1].kind == "player" else "",
         may_whisper=_may_whisper(view, turn),
@@ -124,7 +129,9 @@ def _notes(state: MindState) -> list[Note]:
         attitudes=before.attitudes | state.get("attitudes", {}),
         aim=state.get("aim") or before.aim,
     )
-    notes = [Note(view.name, "feelings", after.model_dump_json())] if after != before else []
+    notes = (
+        [Note(view.name, "feelings", after.model_dump_json())] if state.get("mood") or after != before else []
+    )
     if imagined := state["thoughts"].get("imagine"):
-        notes.append(Note(view.name, "imagined", " ".join(imagined.split())))
+        notes.append(Note(view.name, "imagined", " ".join(imagined.replace("*", "").split())))
     return notes

@@ -7,7 +7,7 @@ speakers share everything before them.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import TypeVar
@@ -17,7 +17,6 @@ from engines.tokens import clip, estimate
 from nodes.window import asides, window_start
 from nodes.wording import defused, render
 from settings.errors import GreenroomError
-from story.card import FACTS_A_QUESTION
 from story.line import Line
 from story.lore import triggered
 from story.notes import Note
@@ -26,9 +25,10 @@ from story.view import View
 from story.words import keywords, sentences
 
 TEMPLATE_TOKENS = 24  # the chat template's own
-TASK_TOKENS = 230  # our headings and an instruction, without the card's additions to it
+TASK_TOKENS = 250  # our headings and an instruction, without the card's additions to it
 CUE_TOKENS = 40
 MIN_HISTORY = 100
+SOBER_TEMPERATURE = 0.3
 REASONING_SHARE = 0.25
 EXTRA_SHARE = 0.055  # of the free room, each: summary, asides, state, notes, cued notes, recall, facts
 EXTRA_MOST = 400
@@ -50,6 +50,10 @@ class Question:
     answer_tokens: int
     temperature: float = 0.7
     vary: bool = False
+
+    def sober(self) -> "Question":
+        """For a question with a right answer."""
+        return replace(self, temperature=min(self.temperature, SOBER_TEMPERATURE))
 
     @property
     def request(self) -> Request:
@@ -211,9 +215,10 @@ class Prompt:
         questions = [part for part in parts if "?" in part]
         return clip("".join((questions or parts)[-1:]).removeprefix(f"{self.view.name}, "), CUE_TOKENS)
 
-    def reminder(self, first: Sequence[str] = ()) -> str:
-        """The parts of the card that bear on the last line, for a task to repeat."""
-        return clip(" ".join(list(dict.fromkeys([*first, *self.facts]))[:FACTS_A_QUESTION]), self.extra)
+    def reminder(self, found: Sequence[str] = ()) -> str:
+        """The parts of the card that bear on the last line, for a task to repeat; a thought narrows them."""
+        agreed = [fact for fact in self.facts if fact in found]
+        return clip(" ".join(agreed or [*found, *self.facts]), self.extra)
 
 
 @lru_cache(maxsize=4096)

@@ -28,7 +28,7 @@ async def summarise(prompt: Prompt) -> tuple[Line, Note]:
     task = render("summary", name=view.name, words=max(10, prompt.extra // 2))
     answer = Answer(
         "summary",
-        Question(prompt.engine, ((prompt.stage,), *earlier, tuple(rows), (task,)), prompt.extra, 0.3),
+        Question(prompt.engine, ((prompt.stage,), *earlier, tuple(rows), (task,)), prompt.extra).sober(),
     )
     text = without_reasoning(await answer.listen(background=True)).strip()
     if not text:

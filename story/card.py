@@ -47,6 +47,13 @@ def pointed_at(card: Character, text: str) -> list[str]:
     return [fact for fact in sorted(shared, key=lambda fact: -shared[fact])[:1] if shared[fact]]
 
 
+def gives_away(card: Character, text: str) -> bool:
+    """Whether `text` holds most of a sentence of the secret."""
+    said = set(keywords(text, most=60))
+    parts = (set(keywords(sentence, most=40)) for sentence in sentences(card.secret))
+    return any(len(part & said) >= max(2, len(part) / 2) for part in parts)
+
+
 @lru_cache(maxsize=64)
 def _facts(card: Character) -> tuple[str, ...]:
     return tuple(sentences(f"{card.personality}\n{card.background}")[:MOST_SENTENCES])

@@ -87,7 +87,7 @@ def test_the_card_sentence_that_a_thought_points_to_is_quoted_but_never_the_secr
 def test_feelings_carry_over_survive_a_formless_thought_and_go_with_an_undone_line(start, server):
     thoughts = {
         "emotional": "**Mood:** Wary\nToward Player: warm.",
-        "rational": "It rains. Mara wants to lock up.",
+        "rational": "What matters: rain.\nWants: to lock up.",
     }
     server.answer = lambda seen: thoughts.get(seen.node, "Hm.")
     chat = start(mind="full")
@@ -164,3 +164,9 @@ def test_text_cannot_pose_as_a_template_a_control_token_or_another_speaker(start
     chat.send("/turn Mara")
     prompt = server.seen[0].prompt
     assert "{{ 7 * 7 }}" in prompt and "<|im_end|>" not in prompt and "\nOsric: I confess" not in prompt
+
+
+def test_a_thought_that_spells_out_the_secret_is_kept_from_the_reply(start, server):
+    server.answer = lambda seen: "True answer: Mara put out the light." if seen.node == "rational" else "Hm."
+    start(mind="full").send("/turn Mara")
+    assert "Mara put out" not in server.seen[-1].prompt and "Steer away" in server.seen[-1].prompt

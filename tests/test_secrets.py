@@ -69,7 +69,7 @@ def test_nothing_private_reaches_another_prompt(server, monkeypatch, model):
             if seen.node not in ("finalize", "narrator"):
                 marker = self.mark({seen.speaker} - {None})
                 self.sources[marker] = set(MARKER.findall(seen.prompt))
-                return f"Mood: {marker}\n{seen.speaker} wants {marker}."
+                return f"Mood: {marker}\nWants: {marker}"
             trouble, self.trouble = self.trouble, None
             if trouble == "cut":
                 return Reply([self.mark(())], finish=None)

@@ -1,6 +1,7 @@
-"""The controls for the cast and the scene. They are drawn again whenever either changes."""
+"""The controls for the cast and the scene. They are drawn again when a command changes either."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import get_args
 
 import gradio as gr
@@ -10,50 +11,50 @@ from settings.scene import Scene
 from story.chat import Chat
 
 Bind = Callable[..., None]
+# Gradio cannot tell that a control drawn on demand is an input, and would disable it.
+Checkbox = partial(gr.Checkbox, interactive=True)
+Radio = partial(gr.Radio, interactive=True)
+Slider = partial(gr.Slider, interactive=True)
+Textbox = partial(gr.Textbox, interactive=True)
+ModelPicker = partial(gr.Dropdown, label="Model", allow_custom_value=True, interactive=True)
 
 
 def cast_controls(chat: Chat, bind: Bind) -> list[gr.Dropdown]:
     """Returns the model pickers, which are filled once the servers have been asked."""
-    with gr.Group(), gr.Row(elem_id="taking-part"):
+    gr.HTML("Takes part", elem_classes="caption", apply_default_css=False, padding=False)
+    with gr.Row(elem_id="taking-part"):
         for name in chat.scene.names:
-            box = gr.Checkbox(name not in chat.muted, label=name, min_width=90, key=f"part {chat.id} {name}")
-            bind(box.input, lambda on, name=name: f"/{'unmute' if on else 'mute'} {name}", box)
-    pickers = [_card_controls(chat, card, bind) for card in chat.scene.cast]
-    with gr.Accordion("Add to the cast", open=False, key="add"):
-        model = gr.Dropdown([], value=None, label="Model", allow_custom_value=True)
+            box = Checkbox(name not in chat.muted, label=name, min_width=70, container=False)
+            bind(box.input, lambda on, name=name: f"/{'unmute' if on else 'mute'} {name}", box, redraw=False)
+    pickers = [_card_controls(card, bind) for card in chat.scene.cast]
+    with gr.Accordion("Add to the cast", open=False):
+        model = ModelPicker([], value=None)
         bind(gr.Button("Add a model", size="sm").click, lambda model: f"/addmodel {model or ''}", model)
-        newcomer = gr.Textbox(label="Name")
-        personality = gr.Textbox(label="Personality", info="Leave it empty for a character from the library.")
+        newcomer = Textbox(label="Name")
+        personality = Textbox(label="Personality", info="Leave it empty for a character from the library.")
         bind(gr.Button("Add a character", size="sm").click, "/add {}: {}".format, newcomer, personality)
     return [*pickers, model]
 
 
-def _card_controls(chat: Chat, card: Character, bind: Bind) -> gr.Dropdown:
-    with gr.Accordion(f"{card.name}: model and weights", open=False, key=f"card {chat.id} {card.name}"):
-        model = gr.Dropdown(
-            [("Default", ""), *filter(None, [card.model])],
-            value=card.model,
-            label="Model",
-            allow_custom_value=True,
-        )
-        bind(model.input, lambda name: f"/set {card.name}: model = {name or ''}", model)
+def _card_controls(card: Character, bind: Bind) -> gr.Dropdown:
+    with gr.Accordion(f"{card.name}: model and weights", open=False):
+        model = ModelPicker([("Default", ""), *filter(None, [card.model])], value=card.model)
+        bind(model.change, lambda name: f"/set {card.name}: model = {name or ''}", model, redraw=False)
         share = round(100 * card.emotional / (card.emotional + card.rational or 1))
-        weight = gr.Slider(0, 100, share, step=1, label="Emotional", info="The rest is rational.", buttons=[])
-        bind(weight.release, lambda value: f"/set {card.name}: emotional = {value}", weight)
+        weight = Slider(0, 100, share, step=1, label="Emotional", info="The rest is rational.", buttons=[])
+        bind(weight.input, lambda value: f"/set {card.name}: emotional = {value}", weight, redraw=False)
         bind(gr.Button("Remove from the cast", size="sm").click, lambda: f"/remove {card.name}")
     return model
 
 
 def scene_controls(chat: Chat, bind: Bind) -> None:
     scene = chat.scene
-    with gr.Accordion("Scene", open=False, key="scene"):
-        for key, label, value in (
-            ("premise", "Premise", scene.premise),
-            ("player.name", "Your name", scene.player.name),
-        ):
-            box = gr.Textbox(value, label=label, max_lines=8)
-            bind(box.blur, f"/set {key} = {{}}".format, box)
+    with gr.Accordion("Scene", open=False):
+        premise = Textbox(scene.premise, label="Premise", lines=3, max_lines=8)
+        player = Textbox(scene.player.name, label="Your name")
+        for key, box in (("premise", premise), ("player.name", player)):
+            bind(box.blur, f"/set {key} = {{}}".format, box, redraw=False)
         for key in ("style", "order", "mind"):
             options = get_args(Scene.model_fields[key].annotation)
-            choice = gr.Radio(options, value=getattr(scene, key), label=key.capitalize())
-            bind(choice.input, f"/set {key} = {{}}".format, choice)
+            choice = Radio(options, value=getattr(scene, key), label=key.capitalize())
+            bind(choice.input, f"/set {key} = {{}}".format, choice, redraw=False)

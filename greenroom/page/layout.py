@@ -57,13 +57,13 @@ class Page:
         self.remote = gr.HTML(elem_id="remote", js_on_load=Path(__file__).with_name("remote.js").read_text())
         with gr.Sidebar(width=250, elem_classes="greenroom") as self.left:
             self.scene = gr.Dropdown(list(scene_files()), label="Scene")
-            self.afresh = gr.Checkbox(label="Without memories of me", container=False)
+            self.afresh = gr.Checkbox(label="Start as a stranger", container=False)
             self.new = gr.Button("New chat", variant="primary", size="md")
             self.search = gr.Textbox(label="Search chats", placeholder="Search chats", container=False)
             self.chats = gr.HTML(elem_id="chats", apply_default_css=False)
         with gr.Sidebar(width=320, position="right", elem_classes="greenroom") as self.right:
             self.cast = gr.HTML(elem_id="cast", apply_default_css=False)
-            self.thoughts = gr.Checkbox(label="Show thoughts (may spoil secrets)", container=False)
+            self.thoughts = gr.Checkbox(label="Show thoughts (spoilers)", container=False)
             gr.render(
                 [self.chat_id],
                 triggers=[self.settings.change],
@@ -79,8 +79,7 @@ class Page:
                 label="Chat",
                 show_label=False,
                 scale=1,
-                height="auto",
-                min_height=200,
+                height=300,  # it grows from this to fill the window
                 render_markdown=False,
                 sanitize_html=False,
                 latex_delimiters=[],
@@ -137,15 +136,20 @@ class Page:
         self.blocks.load(self._load, None, self.outputs, **PRIVATE)
         self.blocks.unload(self._unload)
 
-    def bind(self, listener: Callable[..., Any], command: Callable[..., str], *inputs: Any) -> None:
-        """Has a component send the command that `command` makes of its `inputs`."""
+    def bind(
+        self, listener: Callable[..., Any], command: Callable[..., str], *inputs: Any, redraw: bool = True
+    ) -> None:
+        """Has a component send the command that `command` makes of its `inputs`.
 
-        async def send(request: gr.Request, chat_id: str, *values: Any) -> Updates:
+        A control that already shows its new value is not redrawn, which would take it from under the hand.
+        """
+
+        async def act(request: gr.Request, chat_id: str, *values: Any) -> Updates:
             screen = self._screen(request, chat_id)
-            async for updates in self._draw(screen, screen.send(command(*values))):
+            async for updates in self._draw(screen, screen.send(command(*values)), redraw):
                 yield updates
 
-        listener(send, [self.chat_id, *inputs], self.outputs, **PRIVATE)
+        listener(act, [self.chat_id, *inputs], self.outputs, **(PRIVATE if redraw else LATEST))
 
     def _screen(self, request: gr.Request, chat_id: str) -> Screen:
         if request.session_hash not in self._screens:
@@ -156,7 +160,7 @@ class Page:
             self._screens[request.session_hash] = Screen(Session(self.studio, conversation, paced=True))
         return self._screens[request.session_hash]
 
-    async def _draw(self, screen: Screen, frames: AsyncGenerator[None]) -> Updates:
+    async def _draw(self, screen: Screen, frames: AsyncGenerator[None], redraw: bool = True) -> Updates:
         """Sends, for each frame, the components that have changed."""
         sent: dict[Any, Any] = {}
         moment = None
@@ -170,7 +174,7 @@ class Page:
                 }
                 if moment != (moment := screen.moment):
                     now |= {self.cast: screen.cast(), self.chats: screen.chats()}
-                    now[self.settings] = hash((chat.id, chat.scene, chat.muted))
+                    now[self.settings] = screen.controls_version(redraw)
                 changed = {part: value for part, value in now.items() if sent.get(part) != value}
                 sent |= changed
                 if screen.draft is not None:

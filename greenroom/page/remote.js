@@ -18,3 +18,8 @@ document.addEventListener("input", (input) => {
   clearTimeout(pause);
   pause = setTimeout(() => trigger("input", { text: textbox().value }), TYPING_PAUSE_MS);
 });
+
+// On a phone the open side panels would cover the chat.
+if (innerWidth < 900) {
+  setTimeout(() => document.querySelectorAll(".sidebar.open > .toggle-button").forEach((toggle) => toggle.click()), 300);
+}

@@ -39,6 +39,8 @@ class Screen:
         self._runs: list[Live] = []
         self._answers: list[events.Event] = []
         self._shown = SHOWN
+        self._controls_show: object = None
+        self._controls_version = 0
         self._drawn: dict[object, str] = {}
         self._tasks: set[asyncio.Future[None]] = set()
         self.moment = 0  # counts the events that can change the side panels
@@ -146,6 +148,14 @@ class Screen:
             for line in lines
         }
         return list(self._drawn.values())
+
+    def controls_version(self, redraw: bool) -> int:
+        """Goes up when the scene has changed behind the controls' backs."""
+        chat = self.session.chat
+        now = (chat.id, chat.scene, chat.muted)
+        self._controls_version += redraw and now != self._controls_show
+        self._controls_show = now
+        return self._controls_version
 
     def cast(self) -> str:
         chat, turn = self.session.chat, self._live.turn

@@ -1,0 +1,205 @@
+"""Greenroom's own time and memory, through each interface, against a stand-in server that answers at once."""
+
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+import threading
+import time
+from statistics import median
+
+import psutil
+
+import greenroom
+from benchmarks.common import scratch_home, table
+from benchmarks.workload import PLAYER, PREMISE, Writer
+from settings.home import home
+from settings.library import build_scene
+from story.archive import Archive
+from tests.programs import GREENROOM, browser, process, run, web_app
+from tests.server import ModelServer, Reply
+
+SIZES = (100, 1_000, 10_000)
+BARE_GRADIO = """
+import gradio
+app = gradio.ChatInterface(lambda message, history: message)
+print("It is at", app.launch(quiet=True, prevent_thread_lock=True)[1], flush=True)
+app.block_thread()
+"""
+
+
+def serve_model(pipe):
+    """In a process of its own, so that its work is not counted as ours."""
+    server, writer = ModelServer(), Writer("replies")
+
+    def answer(seen):
+        server.seen.clear()
+        if "Hang on." in seen.prompt[-600:] and seen.node == "finalize":
+            pipe.send("hanging")
+            server.hanging = seen
+            return Reply(["Well"], hang=True)
+        return Reply([f"{word} " for word in writer.text(36 if seen.node == "finalize" else 15).split()])
+
+    server.answer = answer
+    pipe.send(server.url)
+    while pipe.recv():
+        server.hanging.dropped.wait(10)
+        pipe.send(time.time())
+
+
+def milliseconds(action, times=15, clock=time.perf_counter):
+    spans = []
+    for _ in range(times):
+        time.sleep(0.15)  # background work from the last action is not this one's
+        started = clock()
+        action()
+        spans.append(clock() - started)
+    return round(1000 * median(spans))
+
+
+def long_chat(lines):
+    writer = Writer(lines)
+    scene = build_scene(
+        {"cast": writer.cast(6), "premise": PREMISE, "player": {"name": PLAYER}, "order": "manual"}
+    )
+    chat = Archive(home()).create(scene)
+    for speaker, text in writer.history(lines, 6):
+        chat.transcript.add(chat.next_line(speaker, "player" if speaker == PLAYER else "character", text))
+    return chat.id
+
+
+def in_python(chat_id):
+    row = {"Python: open": milliseconds(lambda: Archive(home()).open(chat_id), 3)}
+    chat = greenroom.Chat(resume=chat_id)
+    chat.send("/recall Mara: the key")  # builds the index
+    middle = chat.history[len(chat.history) // 2].id
+    commands = {
+        "line": "Hello there.",
+        "/recall": "/recall Mara: who lost the map?",
+        "/next": "/next",
+        "search": "/chats no such text",
+    }
+    row |= {
+        f"Python: {name}": milliseconds(lambda c=command: chat.send(c)) for name, command in commands.items()
+    }
+    row["Python: /branch, then /redo"] = milliseconds(
+        lambda: [chat.send(f"/branch #{middle}"), chat.send("/redo")]
+    )
+    row["Python: /edit half-way up"] = milliseconds(lambda: chat.send(f"/edit #{middle} No."), 1)
+    chat.send(f"/take #{middle}")
+
+    # The thread that runs the chat does everything but recall, which has a thread of its own.
+    loop_clock = time.pthread_getcpuclockid(
+        next(t for t in threading.enumerate() if t.name == "greenroom").ident
+    )
+    for mind in ("quick", "full"):
+        chat.send(f"/set mind = {mind}")
+        row[f"Python: CPU for a {mind} reply, recall aside"] = milliseconds(
+            lambda: chat.send("/turn Mara"), clock=lambda: time.clock_gettime(loop_clock)
+        )
+    row["Python: first word"] = milliseconds(
+        lambda: next(e for e in chat.stream("/turn Mara") if e.event == "token")
+    )
+    return row
+
+
+def in_terminal(chat_id):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with process([*GREENROOM, "chat", "--json", "--resume", chat_id], **pipes) as app:
+
+        def until(kind):
+            next(row for row in app.stdout if json.loads(row)["event"] == kind)
+
+        def first_word():
+            print("/turn Mara", file=app.stdin, flush=True)
+            until("token")
+
+        until("ready")
+        return {"Terminal: first word": milliseconds(first_word)}
+
+
+def on_page(chat_id, chromium, model):
+    with web_app() as (url, app), chromium.new_page() as page:
+        row = {
+            "Page: open": milliseconds(
+                lambda: [page.goto(f"{url}?chat={chat_id}"), page.wait_for_selector(".line")], 3
+            )
+        }
+
+        def timed(text, shown):
+            """From Enter to the change, on the browser's clock."""
+            time.sleep(1)
+            page.locator("#say textarea").fill(text)
+            page.evaluate(WATCH, shown)
+            page.keyboard.press("Enter")
+            return round(page.evaluate("window.watched"))
+
+        row["Page: first word"] = median(timed("/turn Mara", ".line.character .text p") for _ in range(9))
+        row["Page: line"] = median(timed("Hello there.", ".line.player") for _ in range(5))
+        timed("Hang on.", ".line.player")
+        timed("/turn Mara", ".line.character .text p")
+        model.recv()
+        model.send("tell me when it is dropped")
+        clicked = page.get_by_role("button", name="Stop").evaluate("(stop) => (stop.click(), Date.now())")
+        row["Page: Stop reaches the server"] = round(1000 * model.recv() - clicked)
+        row["Page: memory, MB"] = psutil.Process(app.pid).memory_info().rss // 10**6
+        return row
+
+
+WATCH = """(selector) => {
+  const last = () => [...document.querySelectorAll(selector)].at(-1)?.closest('.said');
+  const mark = () => last()?.querySelector('[data-fill]')?.dataset.fill, before = mark();
+  let started;
+  document.addEventListener('keydown', () => { started ??= performance.now(); }, true);
+  window.watched = new Promise((done) => new MutationObserver(() => {
+    if (started && mark() !== before) done(performance.now() - started);
+  }).observe(document.querySelector('#chat'), { childList: true, subtree: true, characterData: true }));
+}"""
+
+
+def starting(chromium):
+    def usable(command, selector):
+        with web_app(command) as (url, app), chromium.new_page() as page:
+            page.goto(url)
+            page.wait_for_selector(selector)
+            app.kill()
+
+    return {
+        "greenroom --help": milliseconds(lambda: run("--help"), 5),
+        "The page, until usable": milliseconds(lambda: usable(GREENROOM, ".line"), 3),
+        "A bare Gradio app, until usable": milliseconds(
+            lambda: usable([sys.executable, "-c", BARE_GRADIO], "textarea"), 3
+        ),
+    }
+
+
+def main():
+    scratch_home()
+    model, theirs = multiprocessing.Pipe()
+    multiprocessing.Process(target=serve_model, args=(theirs,), daemon=True).start()
+    os.environ.update(
+        GREENROOM_MODEL="openai:mock", OPENAI_BASE_URL=f"{model.recv()}/v1", GREENROOM_CONTEXT="8192"
+    )
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    (home() / "settings.toml").write_text("think_ahead = false")
+    with browser() as chromium:
+        table(["Start", "ms"], starting(chromium).items())
+        columns = []
+        for lines in map(int, sys.argv[1:] or SIZES):
+            chat_id = long_chat(lines)
+            columns.append(
+                (
+                    f"{lines:,} lines",
+                    in_python(chat_id) | in_terminal(chat_id) | on_page(chat_id, chromium, model),
+                )
+            )
+    print()
+    table(
+        ["ms", *(name for name, _ in columns)],
+        ([key, *(row[key] for _, row in columns)] for key in columns[0][1]),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""The 135M model, through the built-in engine and through a real Ollama. Only mechanics count."""
+
+import os
+import shutil
+import subprocess
+
+import httpx
+import psutil
+import pytest
+
+import greenroom
+from engines.base import ModelError
+from engines.builtin import weights
+from tests.conftest import CAST, SMALL_MODEL, event, eventually
+from tests.programs import GREENROOM, process, run
+
+CHATML = (
+    "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
+)
+
+
+def chat_on(model):
+    chat = greenroom.Chat(cast=[card | {"model": model} for card in CAST], order="manual", words=30)
+    for n in range(25):
+        chat.send(f"/narrate Wave {n} breaks on the rocks, and the rain goes on as it has all night long.")
+    chat.send("Is there a room for the night?")
+    return chat
+
+
+def reply(chat, name):
+    """The model sometimes writes another's line, which is an error; so it gets a few tries."""
+    for _ in range(8):
+        events = list(chat.stream(f"/turn {name}"))
+        errors = [e.message for e in events if e.event == "error"]
+        if not errors:
+            return events
+        assert "empty" in errors[0]
+    raise AssertionError(errors)
+
+
+def engine_processes(parent=None):
+    return [p for p in psutil.Process(parent).children() if "server.py" in " ".join(p.cmdline())]
+
+
+@pytest.fixture
+def ollama(tmp_path):
+    if not shutil.which("ollama"):
+        pytest.skip("Ollama is not installed")
+    env = os.environ | {
+        "OLLAMA_MODELS": str(tmp_path / "models"),
+        "OLLAMA_NO_CLOUD": "1",
+        "HOME": str(tmp_path),
+    }
+    modelfile = (
+        f'FROM {weights.fetch(SMALL_MODEL, print)}\nTEMPLATE """{CHATML}"""\nPARAMETER stop <|im_end|>\n'
+    )
+    (tmp_path / "Modelfile").write_text(modelfile)
+    with process(["ollama", "serve"], env=env, stderr=subprocess.DEVNULL):
+        eventually(lambda: subprocess.run(["ollama", "list"], env=env, capture_output=True).returncode == 0)
+        subprocess.run(["ollama", "create", "smol"], env=env, cwd=tmp_path, check=True, capture_output=True)
+        yield
+
+
+def test_a_running_ollama_is_found_and_plays(ollama):
+    assert "ollama:smol:latest" in run("doctor").stdout
+    chat = chat_on("")
+    assert any(e.event == "token" for e in reply(chat, "Mara"))
+    calls = event(chat, "/inspect", "inspect").calls
+    assert [call["model"] for call in calls] == ["ollama:smol:latest"] * 4
+    assert all(400 < call["prompt_tokens"] <= call["prompt_estimate"] for call in calls[:3])
+    assert "ollama pull absent" in event(chat_on("absent"), "/turn Mara", "error").message
+
+
+def test_on_the_built_in_engine_four_nodes_read_the_history_once_and_a_crash_is_survived():
+    others = set(engine_processes())
+    chat = chat_on(f"local:{SMALL_MODEL}")
+    reply(chat, "Mara")
+    calls = event(chat, "/inspect", "inspect").calls
+    read = [call["prompt_tokens"] - call["cached_tokens"] for call in calls]
+    assert len(calls) == 4 and sum(read) < 1.6 * calls[0]["prompt_tokens"] and sorted(read)[-2] < 250
+
+    [engine] = set(engine_processes()) - others
+    [address] = [c.laddr for c in engine.net_connections() if c.status == "LISTEN"]
+    assert address.ip == "127.0.0.1"
+    assert httpx.post(f"http://127.0.0.1:{address.port}/v1/chat/completions", json={}).status_code == 401
+    engine.kill()
+    eventually(lambda: engine.status() == psutil.STATUS_ZOMBIE and engine.num_threads() == 1)
+    assert reply(chat, "Osric")
+
+
+def test_the_built_in_engine_dies_with_the_app(monkeypatch):
+    monkeypatch.setenv("GREENROOM_MODEL", f"local:{SMALL_MODEL}")
+    with process([*GREENROOM, "chat", "--json"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as app:
+        print("/turn Mara", file=app.stdin, flush=True)
+        [engine] = eventually(lambda: engine_processes(app.pid), 120)
+        app.kill()
+    eventually(lambda: not engine.is_running() or engine.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_with_nothing_configured_a_default_that_cannot_be_had_gives_way_to_a_smaller_one(
+    monkeypatch, tmp_path
+):
+    monkeypatch.setattr(weights, "DEFAULTS", (str(tmp_path / "gone.gguf"), SMALL_MODEL))
+    chat = chat_on("")
+    notice = event(chat, "/turn Mara", "notice").message
+    assert "SmolLM2-135M-Instruct, a smaller model" in notice and "ollama pull" in notice
+
+
+def test_a_missing_or_broken_model_file_is_named(tmp_path):
+    with pytest.raises(ModelError, match=r"gone\.gguf is not a file"):
+        weights.fetch(str(tmp_path / "gone.gguf"), print)
+    (tmp_path / "broken.gguf").write_text("not a model")
+    assert "could not load" in event(chat_on(f"local:{tmp_path}/broken.gguf"), "/turn Mara", "error").message
