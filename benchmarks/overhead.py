@@ -35,7 +35,7 @@ def serve_model(pipe):
 
     def answer(seen):
         server.seen.clear()
-        if "Hang on." in seen.prompt[-600:] and seen.node == "finalize":
+        if "Hang on." in seen.prompt and seen.node == "finalize":
             pipe.send("hanging")
             server.hanging = seen
             return Reply(["Well"], hang=True)
@@ -136,8 +136,8 @@ def on_page(chat_id, chromium, model):
             return round(page.evaluate("window.watched"))
 
         row["Page: first word"] = median(timed("/turn Mara", ".line.character .text p") for _ in range(9))
-        row["Page: line"] = median(timed("Hello there.", ".line.player") for _ in range(5))
-        timed("Hang on.", ".line.player")
+        row["Page: line"] = median(timed("Hello there.", ".line.player .text") for _ in range(5))
+        timed("Hang on.", ".line.player .text")
         timed("/turn Mara", ".line.character .text p")
         model.recv()
         model.send("tell me when it is dropped")

@@ -37,7 +37,7 @@ class Request:
     max_tokens: int
     temperature: float = 0.7
     background: bool = False  # nobody waits for it, so it must not hold the queue
-    vary: bool = False  # the talk repeats itself: sample against that where the server can
+    vary: bool = False  # sample against repeated phrases, where the server can
 
 
 @dataclass

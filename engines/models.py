@@ -25,7 +25,11 @@ class Models:
 
     async def ready(self, name: str, progress: Progress) -> Engine:
         engine = self.engine(name or await self.default())
-        await engine.prepare(progress)
+        try:
+            await engine.prepare(progress)
+        except ModelError:
+            self._default = self.settings.model  # look again next time: the user may start Ollama
+            raise
         return engine
 
     def split(self, name: str) -> tuple[str, str]:

@@ -117,10 +117,10 @@ def _members(chat: Chat, leaving_out: Collection[str] = ()) -> list[Member]:
 
 
 def _talk(chat: Chat) -> list[Said]:
-    """A pass counts as a turn taken. A whisper's words call on nobody who did not hear them."""
+    """A pass counts as a turn taken. A whisper calls on its listener, whoever its words may name."""
     recent = chat.transcript.branch[-LOOK_BACK:]
     return [
-        Said(line.speaker, "" if line.whisper else line.text)
+        Said(line.speaker, " ".join(f"@{name}" for name in line.listeners) if line.whisper else line.text)
         for line in recent
         if line.status != "incomplete"
     ]

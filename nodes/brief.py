@@ -17,7 +17,7 @@ from story.view import View, view_for
 IMAGINE_TOKENS = 30
 WEIGHED_TOKENS = 60  # shared between `rational` and `emotional`
 LEAST_TOKENS = 16
-THINKING_TOKENS = 2 * (IMAGINE_TOKENS + WEIGHED_TOKENS + LEAST_TOKENS)  # as estimated, which errs high
+THINKING_TOKENS = (IMAGINE_TOKENS + WEIGHED_TOKENS + LEAST_TOKENS) * 3 // 2  # estimates run high
 RECALLED_LINES = 5
 
 

@@ -75,3 +75,5 @@ class Answer:
             engine.thinks_aloud = bool(closing) and not raw.lstrip().startswith("<")
         elif raw and self.text and self.report.finish != "length":
             engine.thinks_aloud = False
+        elif not self.text and self.report.finish == "length":  # it spent every token out of our sight
+            engine.reasons = engine.reasons or self._question.answer_tokens > 1

@@ -116,7 +116,8 @@ def _whole_sentences(text: str, limit: int) -> str:
 
 
 def _closed(text: str) -> str:
-    """Closes an *action* that our cut left open."""
+    """Closes an *action* or a quotation that our cut left open."""
+    text += '"' * (text.count('"') % 2 and "`" not in text)
     return text + "*" if regex.search(r"(?<![\w*])\*[^\s*][^*\n]*\Z", text) and text.count("*") % 2 else text
 
 

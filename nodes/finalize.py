@@ -10,7 +10,7 @@ from engines.base import ModelError
 from nodes.calling import Answer
 from nodes.cleaning import Cleaned, Rules, clean
 from nodes.events import Rewind, Status, Token
-from nodes.prompt import Question, reply_tokens
+from nodes.prompt import Question
 from nodes.state import Context, MindState, Turn
 from nodes.wording import render
 from settings.character import Character, Face
@@ -79,10 +79,13 @@ def _check(answer: Answer, spoke: object, ended_by_us: bool) -> None:
 def _question(state: MindState, steer: bool) -> Question:
     prompt, turn = state["prompt"], state["turn"]
     view, card = prompt.view, prompt.view.card
-    tokens = reply_tokens(view.stage.word_limit)
+    tokens = prompt.reply_tokens
     if card is None:
         task = render("narrator" if turn.line.kind == "narrator" else "draft", name=view.name, hint=turn.hint)
         return replace(prompt.ask(task, tokens), vary=True)
+    # The player is owed an answer, even one that has been given before; steering is for the cast's own talk.
+    to_player = bool(view.lines) and view.lines[-1].kind == "player"
+    asked = prompt.cue if to_player and "?" in prompt.cue else ""
     stale = steer and repeating(view.lines)
     # The heavier mind speaks last, which is where a model listens most.
     minds = ["imagine", *sorted(("emotional", "rational"), key=lambda mind: getattr(card, mind))]
@@ -95,17 +98,16 @@ def _question(state: MindState, steer: bool) -> Question:
         thoughts=sayable,
         guarded=sayable != thoughts,
         facts=prompt.reminder(state.get("facts", ())),
-        asked=prompt.cue if "?" in prompt.cue and view.lines[-1].kind == "player" else "",
+        asked=asked,
         may_whisper=_may_whisper(view, turn),
         lead=_lead(card),
         words=view.stage.word_limit,
         mind=card.minds.finalize,
         continues=turn.continues,
         whisper_to=turn.line.whisper and next(iter(turn.line.listeners), view.stage.player.name),
-        # A character who has just been spoken to by the player owes an answer, not a change of subject.
-        move=len(view.lines) if stale and view.lines[-1].kind == "character" and not turn.continues else None,
+        move=len(view.lines) if stale and not to_player and not turn.continues else None,
     )
-    return replace(prompt.ask(task, tokens), vary=stale)
+    return replace(prompt.ask(task, tokens), vary=stale and not asked if to_player else steer)
 
 
 def _may_whisper(view: View, turn: Turn) -> bool:

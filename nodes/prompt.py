@@ -30,15 +30,11 @@ CUE_TOKENS = 40
 MIN_HISTORY = 100
 SOBER_TEMPERATURE = 0.3
 REASONING_SHARE = 0.25
-EXTRA_SHARE = 0.055  # of the free room, each: summary, asides, state, notes, cued notes, recall, facts
-EXTRA_MOST = 400
+EXTRA_SHARE = 0.04  # of the free room, for each of: asides' places, state, notes, cued notes, facts
+EXTRA_MOST = 250
 
 Item = TypeVar("Item", Line, Note)
 cost = lru_cache(maxsize=4096)(estimate)
-
-
-def reply_tokens(words: int) -> int:
-    return 3 * words + 16
 
 
 @dataclass(frozen=True)
@@ -93,11 +89,20 @@ class Prompt:
 
     @cached_property
     def history_budget(self) -> int:
-        return self._free - 7 * self.extra - self._lore_budget
+        return self._free - 5 * self.extra - 2 * self.memory_budget - self._lore_budget
 
     @cached_property
     def extra(self) -> int:
         return min(EXTRA_MOST, int(self._free * EXTRA_SHARE))
+
+    @cached_property
+    def memory_budget(self) -> int:
+        """For the summary, and again for recalled lines."""
+        return self.extra * 5 // 2
+
+    @cached_property
+    def reply_tokens(self) -> int:
+        return min(3 * self.view.stage.word_limit + 16, self.engine.room // 6)
 
     @cached_property
     def stage(self) -> str:
@@ -117,13 +122,7 @@ class Prompt:
         view, room = self.view, self.engine.room
         manners = [render("manner", mind=mind) for _, mind in view.card.minds] if view.card else [""]
         card = cost(self._card) + max(map(cost, manners)) + 2 * cost(view.name)
-        fixed = (
-            TEMPLATE_TOKENS
-            + cost(self.stage)
-            + TASK_TOKENS
-            + self.thinking
-            + reply_tokens(view.stage.word_limit)
-        )
+        fixed = TEMPLATE_TOKENS + cost(self.stage) + TASK_TOKENS + self.thinking + self.reply_tokens
         free = room - card - fixed - self.engine.reasons * int(room * REASONING_SHARE)
         if free < MIN_HISTORY:
             raise GreenroomError(
@@ -146,7 +145,7 @@ class Prompt:
         summary = view.summary.text if view.summary and self.start else ""
         private = [
             _section(self._card),
-            _section(clip(defused(summary), self.extra), "Your notes on earlier:"),
+            _section(clip(defused(summary), self.memory_budget), "Your notes on earlier:"),
         ]
         aside = [] if self.engine.keeps_many_prefixes else asides(history, view.present, self.extra)
         moved = {line.id for line in aside}
@@ -166,7 +165,7 @@ class Prompt:
         lore = triggered(
             view.lore, view.lore_rules, view.name, view.lines, self._lore_budget, lambda t: cost(t) + 4
         )
-        recalled = sorted(_fitting(self.recalled, self.extra), key=lambda line: line.id)
+        recalled = sorted(_fitting(self.recalled, self.memory_budget), key=lambda line: line.id)
         cue = set(keywords(view.lines[-1].text)) if view.lines else set()
         others = [note for note in self._known if note not in self._standing]
         bearing = {note: len(cue.intersection(keywords(note.text, most=50))) for note in others}

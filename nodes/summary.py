@@ -24,11 +24,17 @@ async def summarise(prompt: Prompt) -> tuple[Line, Note]:
             break
         rows.append(clip(passage(line), budget))
         budget, last = budget - line.tokens, line
-    earlier = [(f"Earlier notes:\n{clip(defused(view.summary.text), prompt.extra)}",)] if view.summary else []
-    task = render("summary", name=view.name, words=max(10, prompt.extra // 2))
+    earlier = (
+        [(f"Earlier notes:\n{clip(defused(view.summary.text), prompt.memory_budget)}",)]
+        if view.summary
+        else []
+    )
+    task = render("summary", name=view.name, words=max(10, prompt.memory_budget // 2))
     answer = Answer(
         "summary",
-        Question(prompt.engine, ((prompt.stage,), *earlier, tuple(rows), (task,)), prompt.extra).sober(),
+        Question(
+            prompt.engine, ((prompt.stage,), *earlier, tuple(rows), (task,)), prompt.memory_budget
+        ).sober(),
     )
     text = without_reasoning(await answer.listen(background=True)).strip()
     if not text:

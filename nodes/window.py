@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from story.line import Line
 
-ASIDE_TOKENS = 40  # for saying when a line was spoken
+ASIDE_TOKENS = 30  # for saying when a line was spoken
 
 
 def window_start(lines: Sequence[Line], budget: int) -> int:
@@ -28,4 +28,5 @@ def asides(lines: Sequence[Line], room: Collection[str], budget: int) -> list[Li
     """The lines that not everybody heard, if they are few enough to be kept out of the shared transcript."""
     everybody = frozenset(room)
     private = [line for line in lines if line.whisper or not everybody <= line.witnesses]
-    return private if sum(line.tokens + ASIDE_TOKENS for line in private) <= budget else []
+    few = len(private) * ASIDE_TOKENS <= budget and sum(line.tokens for line in private) <= 3 * budget
+    return private if few else []

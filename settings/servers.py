@@ -2,8 +2,9 @@
 
 import os
 from typing import Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, ValidationError, field_validator
 
 from settings.errors import GreenroomError
 from settings.files import Strict, read_toml, validate
@@ -19,6 +20,15 @@ class Server(Strict):
     key_env: str = ""
     context: int | None = Field(default=None, ge=MIN_CONTEXT)
     think_ahead: bool | None = None  # None: only if it runs on this machine
+
+    @field_validator("url")
+    @classmethod
+    def _an_address(cls, url: str) -> str:
+        try:
+            urlsplit(url if "//" in url else f"//{url}").port  # noqa: B018
+        except ValueError:  # its message may quote a password
+            raise ValueError("this is not a server's address, such as http://127.0.0.1:8080/v1") from None
+        return url
 
     @property
     def secret(self) -> str:
@@ -40,13 +50,18 @@ def load_settings() -> Settings:
     context = env.get("GREENROOM_CONTEXT")
     if context and not (context.isdecimal() and int(context) >= MIN_CONTEXT):
         raise GreenroomError(f"GREENROOM_CONTEXT must be a number of tokens, {MIN_CONTEXT} or more.")
-    usual = {
-        "ollama": Server(kind="ollama", url=env.get("OLLAMA_HOST", "http://127.0.0.1:11434")),
-        "openai": Server(
-            url=env.get("OPENAI_BASE_URL", "https://api.openai.com/v1"), key_env="OPENAI_API_KEY"
-        ),
-        "openrouter": Server(url="https://openrouter.ai/api/v1", key_env="OPENROUTER_API_KEY"),
-    }
+    try:
+        usual = {
+            "ollama": Server(kind="ollama", url=env.get("OLLAMA_HOST", "http://127.0.0.1:11434")),
+            "openai": Server(
+                url=env.get("OPENAI_BASE_URL", "https://api.openai.com/v1"), key_env="OPENAI_API_KEY"
+            ),
+            "openrouter": Server(url="https://openrouter.ai/api/v1", key_env="OPENROUTER_API_KEY"),
+        }
+    except ValidationError:
+        raise GreenroomError(
+            "OLLAMA_HOST or OPENAI_BASE_URL is not a server's address; correct it."
+        ) from None
     return saved.model_copy(
         update={
             "model": env.get("GREENROOM_MODEL", saved.model),

@@ -4,6 +4,7 @@ Each note hangs off the line that produced it, and counts only while that line i
 branch. So an undone line, a discarded take or a deleted chat takes its notes along.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -27,6 +28,8 @@ _OF_CHAT = _LIVE.where(
     _NOTES.kind == sa.bindparam("kind"),
     _NOTES.line_id <= sa.bindparam("until"),
 ).limit(sa.bindparam("limit"))
+_MENTIONING = _OF_CHAT.where(_NOTES.text.regexp_match(sa.bindparam("pattern")))
+_PINNED = _OF_CHAT.where(_NOTES.pinned)
 _OF_PLAYER = _LIVE.where(_NOTES.about == sa.bindparam("player"))
 ALL = 2**31 - 1
 
@@ -55,10 +58,12 @@ class Notes:
         return self._read(_OF_CHAT, chat=self._chat_id, owner=owner, kind=kind, limit=limit, until=until)
 
     def imagined_about(self, owner: str, words: Collection[str], until: int) -> list[Note]:
-        """The imagined details that are pinned or hold one of the casefolded words."""
-        matches = (sa.func.casefold(_NOTES.text).contains(word, autoescape=True) for word in words)
-        query = _OF_CHAT.where(sa.or_(_NOTES.pinned, *matches))
-        return self._read(query, chat=self._chat_id, owner=owner, kind="imagined", limit=200, until=until)
+        """The imagined details that are pinned or hold one of the words."""
+        where = {"chat": self._chat_id, "owner": owner, "kind": "imagined", "limit": 40, "until": until}
+        pattern = "(?i)" + "|".join(map(re.escape, words))
+        return self._read(_PINNED, **where) + (
+            self._read(_MENTIONING, **where, pattern=pattern) if words else []
+        )
 
     def memories(self, owner: str, player: str) -> list[Note]:
         """What a character has learnt about this player in any chat, newest first."""

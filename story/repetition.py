@@ -17,7 +17,6 @@ def phrases(text: str) -> frozenset[tuple[str, ...]]:
     return frozenset(zip(*(words[start:] for start in range(PHRASE_WORDS)), strict=False))
 
 
-@lru_cache(maxsize=512)
 def _topics(text: str) -> frozenset[str]:
     return frozenset(keywords(text, most=100))
 

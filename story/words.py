@@ -1,5 +1,7 @@
 """Words and sentences, in scripts with spaces and without."""
 
+from functools import lru_cache
+
 import regex
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -17,11 +19,12 @@ all out into than then just tell been some say said"""
 _STOP_WORDS = frozenset(_COMMON.split())
 
 
-def keywords(text: str, most: int = 12) -> list[str]:
+@lru_cache(maxsize=4096)
+def keywords(text: str, most: int = 12) -> tuple[str, ...]:
     """The words that say what a text is about, casefolded and roughly stemmed, the longest first."""
     words = dict.fromkeys(word for word in _KEYWORD.findall(text.casefold()) if word not in _STOP_WORDS)
     longest = sorted(words, key=len, reverse=True)[:most]
-    return [word[:5].removesuffix("s") if len(word) > 3 else word for word in longest]
+    return tuple(word[:5].removesuffix("s") if len(word) > 3 else word for word in longest)
 
 
 def sentences(text: str) -> list[str]:

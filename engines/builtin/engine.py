@@ -70,7 +70,13 @@ class BuiltinEngine(OpenAIEngine):
         self._status = f"Loading {self.model}"
         key = secrets.token_urlsafe()
         threads = psutil.cpu_count(logical=False) or 4
-        settings = {"model": str(path), "key": key, "context": self.context, "threads": threads}
+        settings = {
+            "model": str(path),
+            "key": key,
+            "context": self.context,
+            "threads": threads,
+            "cache_mib": psutil.virtual_memory().total // 4 // 2**20,
+        }
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             self._process = process = subprocess.Popen(
                 [sys.executable, "-P", str(Path(__file__).with_name("server.py"))],

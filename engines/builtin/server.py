@@ -15,6 +15,9 @@ def main() -> None:
     params.n_ctx = settings["context"]
     params.n_parallel = 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
+    params.cache_ram_mib = settings["cache_mib"]  # holds each character's prefix while another speaks
+    if len(xllamacpp.get_device_info()) == 1:  # only a CPU
+        params.n_batch = params.n_ubatch = 64  # a cancelled request is dropped between batches
     params.ui = False
     params.verbosity = 1
     server = xllamacpp.Server(params)

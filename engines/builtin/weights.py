@@ -59,7 +59,7 @@ def fetch(model: str, progress: Progress) -> Path:
         full = isinstance(error, OSError) and error.strerror
         raise ModelError(
             f"The model {model} is not a file here and could not be fetched from the Hugging Face Hub"
-            f"{f' ({full})' if full else ''}; check its name and your connection."
+            f"{f' ({full})' if full else ''}; check its name and your connection, or use Ollama."
         ) from None
 
 

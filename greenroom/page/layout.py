@@ -133,7 +133,9 @@ class Page:
         self.thoughts.change(self._toggle_thoughts, [self.chat_id, self.thoughts], self.chatbot, **PRIVATE)
         self.search.change(self._search, [self.chat_id, self.search], self.chats, **LATEST)
         self.chat_id.change(None, self.chat_id, js="(id) => history.replaceState(null, '', '?chat=' + id)")
-        self.blocks.load(self._load, None, self.outputs, **PRIVATE)
+        # The chat is drawn first, since getting a model ready takes a second or more.
+        drawn = self.blocks.load(self._open, None, self.outputs, **PRIVATE)
+        drawn.then(self._load_model, self.chat_id, self.outputs, **PRIVATE)
         self.blocks.unload(self._unload)
 
     def bind(
@@ -181,8 +183,13 @@ class Page:
                     changed[self.textbox], screen.draft = screen.draft, None
                 yield changed or gr.skip()
 
-    async def _load(self, request: gr.Request) -> Updates:
+    async def _open(self, request: gr.Request) -> Updates:
         screen = self._screen(request, dict(request.query_params).get("chat", ""))
+        async for updates in self._draw(screen, screen.send("")):
+            yield updates
+
+    async def _load_model(self, request: gr.Request, chat_id: str) -> Updates:
+        screen = self._screen(request, chat_id)
         async for updates in self._draw(screen, screen.watch(screen.session.load_model)):
             yield updates
 

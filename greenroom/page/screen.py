@@ -19,6 +19,7 @@ SHOWN, STEP = 30, 20
 MORE = 100
 FRAME_SECONDS = 0.1
 CHATS_SHOWN = 100
+WORTH_KEEPING = 40  # characters
 ANSWERS = (
     events.Error,
     events.Notice,
@@ -53,7 +54,11 @@ class Screen:
             self._shown = SHOWN
 
         async def work(emit: Emit) -> None:
+            head = self.session.chat.transcript.head
             await self.session.send(text, emit)
+            refused = any(isinstance(answer, events.Error) for answer in self._answers)
+            if refused and len(text) > WORTH_KEEPING and head == self.session.chat.transcript.head:
+                self.draft = text  # back into the text box
             if mind and text.startswith(("/pin", "/unpin", "/correct", "/forget")):  # keep the list in view
                 await self.session.send(f"/mind {mind}", emit)
 
