@@ -170,8 +170,8 @@ class Engine(ABC):
         fix = "check the server, then /retry"
         if status == 429:
             fix = "wait a little, then /retry"
-        elif "context" in said.lower():
-            self.density *= 1.25
+        elif re.search("context (size|length|window)|maximum context", said, re.IGNORECASE):
+            self.context = max(min(self.context, 2048), self.context * 3 // 4)
             fix = "/retry sends less; if that fails too, set GREENROOM_CONTEXT to the server's context"
         code = f" {status}" if status and status > 0 else ""
         return ModelError(f"{self.name} failed with server error{code} ({said[:300]}); {fix}.")

@@ -11,6 +11,7 @@ from graph.character import character
 from graph.plans import MAX_TURNS
 from nodes.events import Message, Started
 from nodes.state import Context, Take, Turn
+from settings.errors import GreenroomError
 from story.chat import whispered
 from story.line import Status
 from story.transcript import Backstage
@@ -36,26 +37,31 @@ async def speak(state: Run, runtime: Runtime[Context]) -> None:
     line = turn.line
     after = turn.continues.id if turn.continues else line.parent_id
     context.emit(Started(line.speaker, turn.reason, after, line.kind, line.whisper, line.listeners))
+    appending = line.parent_id == context.chat.transcript.head
     try:
         await character.ainvoke({"turn": turn, "take": take}, context=context)
     except BaseException:  # an error or Stop: keep what the player has seen
         if take.text:
-            _save(context, turn, take, "incomplete")
+            _save(context, turn, take, "incomplete", appending)
         raise
-    _save(context, turn, take, "skipped" if take.skipped else "complete")
+    if take.skipped and not appending:
+        raise GreenroomError(f"{line.speaker} has nothing else to say, so the line stays as it was.")
+    _save(context, turn, take, "skipped" if take.skipped else "complete", appending)
 
 
-def _save(context: Context, turn: Turn, take: Take, status: Status) -> None:
-    transcript = context.chat.transcript
-    line = replace(turn.line, text=take.text, status=status)
+def _save(context: Context, turn: Turn, take: Take, status: Status, appending: bool) -> None:
+    transcript, begun = context.chat.transcript, turn.continues
+    line = replace(
+        turn.line, text=take.text, status=status, parent_id=begun.id if begun else turn.line.parent_id
+    )
     if take.whisper_to and not line.whisper:
         line = whispered(line, take.whisper_to)
-    if turn.continues and status == "complete" and line.witnesses == turn.continues.witnesses:
+    if begun and status == "complete" and line.witnesses == begun.witnesses:
         gap = "\n" if context.chat.scene.style == "banter" else " "
-        saved = transcript.revise(turn.continues, turn.continues.text + gap + take.text, take.calls)
+        added = take.text.removeprefix(begun.text).strip()  # models like to start over
+        saved = transcript.revise(begun, f"{begun.text}{gap}{added}".strip(), take.calls)
     else:
-        line = replace(line, parent_id=turn.continues.id) if turn.continues else line
-        saved = transcript.add(line, Backstage(take.thoughts, take.notes, take.calls))
+        saved = transcript.add(line, Backstage(take.thoughts, take.notes, take.calls), at_end=appending)
     context.emit(Message.of(saved))
 
 

@@ -39,7 +39,9 @@ class Lines(list[Message]):
         self._scene = scene
 
     def __str__(self) -> str:
-        return "\n\n".join(f"{line.speaker}: {line.text}" for line in self)
+        return "\n\n".join(
+            f"{line.speaker}: {line.text}{' [Incomplete]' * (line.status != 'complete')}" for line in self
+        )
 
     def _repr_html_(self) -> str:
         return transcript_html(self._scene, self)

@@ -14,7 +14,7 @@ from story.provenance import Call
 GATHER_SECONDS = 0.01  # a burst of chunks is looked at once
 STRANGER_SECONDS = 0.3  # the first words of a model that has not yet shown whether it thinks aloud
 _MUSING = re.compile(
-    r"\s*(okay|alright|hmm|so)?\W*(the user|we need to|let me think|let's think)\b", re.IGNORECASE
+    r"\s*(okay|alright|hmm|so)?\W*(the user (is|has|wants|asks)|we need to (respond|reply)) ", re.I
 )
 
 

@@ -5,26 +5,27 @@ more may come, it holds back any ending that could still turn out to be a label 
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import regex
 
 from engines.tokens import clip, estimate
+from nodes.markers import END, markers_for
 from settings.character import Face
-from settings.scene import NARRATOR, Style
+from settings.scene import Style
 from story.words import SENTENCE_END, WORD
 
 MAX_BUBBLES = 3
 LIVE_SHARE = 0.6  # past this share of the limit a sentence is shown only once it is known to fit
 
-_END = "\0"  # marks a text that is finished, so that patterns can tell it from one that has paused
 _TAG = "(?:think|thinking|thought|reasoning)"
-_REASONING = regex.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)", regex.DOTALL | regex.IGNORECASE)
-REASONING_END = regex.compile(rf"</{_TAG}>", regex.IGNORECASE)
-_ANY_TAG = regex.compile(rf"</?{_TAG}>", regex.IGNORECASE)
+_UNQUOTED = r"(?<!`|[(=, ][\"'])"  # in code, a tag is only being talked about
+_REASONING = regex.compile(rf"{_UNQUOTED}<{_TAG}>.*?(?:</{_TAG}>|\Z)", regex.DOTALL | regex.IGNORECASE)
+REASONING_END = regex.compile(rf"(?<!`)</{_TAG}>", regex.IGNORECASE)
+_ANY_TAG = regex.compile(rf"{_UNQUOTED}<{_TAG}>|(?<!`)</{_TAG}>", regex.IGNORECASE)
+_ACTION = regex.compile(r"\*[^*\n]+\*|\([^()\n]+\)")
 _FENCE = regex.compile(r"^ *```", regex.MULTILINE)
 _MARKDOWN = regex.compile(
-    r"^ *(?:#+|[-*•>]) +|(?<![\w*])\*+(?=[^\s*])|(?<=[^\s*])\*+(?![\w*])|`+", regex.MULTILINE
+    r"^ *(?:#+|[-*•>]) +|(?<![\w*])\*+(?=[^\s*])|(?<=[^\s*])\*{1,2}(?![\w*])|`+", regex.MULTILINE
 )
 _MAYBE_MARKDOWN = regex.compile(r"(?:^[ #•>-]+|[ *]+)+\Z", regex.MULTILINE | regex.REVERSE)
 
@@ -32,7 +33,7 @@ _MAYBE_MARKDOWN = regex.compile(r"(?:^[ #•>-]+|[ *]+)+\Z", regex.MULTILINE | r
 @dataclass(frozen=True)
 class Rules:
     speaker: str
-    people: tuple[Face, ...]  # everybody in the scene, the player included
+    people: tuple[Face, ...]  # everybody in the scene, the player last
     style: Style
     words: int  # the reply stays under this
     tokens: int  # and under this, so that the server's limit is never what ends it
@@ -52,10 +53,10 @@ def without_reasoning(raw: str) -> str:
 
 
 def clean(raw: str, rules: Rules, *, final: bool) -> Cleaned:
-    text = without_reasoning(raw).replace("\r", "").replace(_END, "")
+    text = without_reasoning(raw).replace("\r", "").replace(END, "")
     if not final and (tag := _ANY_TAG.search(text, partial=True)):
         text = text[: tag.start()]
-    cleaned = _own_words(text.lstrip(), rules, final)
+    cleaned = _acted_whisper(_own_words(text.lstrip(), rules, final), rules)
     if rules.style == "banter":
         cleaned = _bubbles(cleaned, final or cleaned.ended)
     return _within_limit(cleaned, rules, final or cleaned.ended)
@@ -63,28 +64,46 @@ def clean(raw: str, rules: Rules, *, final: bool) -> Cleaned:
 
 def _own_words(text: str, rules: Rules, final: bool) -> Cleaned:
     """Strips the speaker's labels, and ends where somebody else's line begins."""
-    markers, names = _markers(rules.speaker, rules.people)
-    text += _END * final
+    markers = markers_for(rules.speaker, rules.people, rules.style)
+    text += END * final
     kept, whisper_to, position = "", None, 0
-    while marker := markers.search(text, position, partial=not final):
+    while marker := markers.pattern.search(text, position, partial=not final):
         kept += text[position : marker.start()]
         if marker.partial:
             return Cleaned(kept, whisper_to=whisper_to)
         position = marker.end()
-        in_code = len(_FENCE.findall(kept)) % 2 and not marker["skip"]
-        listener = names.get((marker["to"] or "").casefold())
-        if in_code:
-            kept += marker[0]
-        elif marker["skip"]:
+        listener = markers.listener(marker["aside"] or "")
+        if marker["skip"]:
             return Cleaned(kept, True, not kept.strip(), whisper_to)
-        elif marker["other"] or (listener and kept.strip() and listener != whisper_to):
+        if _in_code(kept) or (marker["mark"] and not listener):
+            kept += marker[0]
+        elif marker["other"] or (listener and _speaks(kept) and listener != whisper_to):
             # A whisper in mid-reply ends it too: the whole room would hear it.
             return Cleaned(kept, True, False, whisper_to)
         else:
             whisper_to = listener or whisper_to
             text, position = text[position:].lstrip(" "), 0  # a marker may follow at once
-    kept += text[position:].removesuffix(_END)
+    kept += text[position:].removesuffix(END)
     return Cleaned(kept, whisper_to=whisper_to)
+
+
+def _acted_whisper(cleaned: Cleaned, rules: Rules) -> Cleaned:
+    """An action such as *leans in and whispers to Osric* stays in the text, and counts like the mark."""
+    markers, text = markers_for(rules.speaker, rules.people, rules.style), cleaned.text
+    for action in _ACTION.finditer(text if "hisper" in text else ""):
+        if (listener := markers.listener(action[0])) and listener != cleaned.whisper_to:
+            if _speaks(text[: action.start()]):
+                return replace(cleaned, text=text[: action.end()], ended=True)
+            cleaned = replace(cleaned, whisper_to=listener)
+    return cleaned
+
+
+def _speaks(text: str) -> bool:
+    return any(map(str.isalnum, _ACTION.sub("", text)))
+
+
+def _in_code(text: str) -> bool:
+    return len(_FENCE.findall(text)) % 2 == 1
 
 
 def _bubbles(cleaned: Cleaned, final: bool) -> Cleaned:
@@ -116,38 +135,8 @@ def _whole_sentences(text: str, limit: int) -> str:
 
 
 def _closed(text: str) -> str:
-    """Closes an *action* or a quotation that our cut left open."""
+    """Closes a code block, a quotation or an *action* that our cut left open."""
+    if _in_code(text):
+        return text + "\n```"
     text += '"' * (text.count('"') % 2 and "`" not in text)
     return text + "*" if regex.search(r"(?<![\w*])\*[^\s*][^*\n]*\Z", text) and text.count("*") % 2 else text
-
-
-@lru_cache(maxsize=64)
-def _markers(speaker: str, people: tuple[Face, ...]) -> tuple[regex.Pattern[str], dict[str, str]]:
-    """A pattern for labels, whispers and passes, and the full name for each way of naming somebody."""
-    speaker_last = sorted(people, key=lambda face: face.name == speaker)
-    parts = {
-        part: face.name for face in speaker_last for part in face.name.casefold().split() if len(part) > 2
-    }
-    names = parts | {
-        form.casefold(): face.name for face in speaker_last for form in (*face.aliases, face.name)
-    }
-
-    def any_of(forms: list[str]) -> str:
-        return "(?fi:" + "|".join(regex.escape(form) for form in sorted(forms, key=len, reverse=True)) + ")"
-
-    own = any_of([speaker, *(form for form, name in names.items() if name == speaker)])
-    others = any_of([form for form, name in names.items() if name != speaker] or [r"\0"])
-    label = (
-        rf"(?:#+ )?[*_\[]{{0,2}}(?:(?:{own}|Assistant)|(?P<other>{others}|{NARRATOR}|User))[*_\]]{{0,2}}"
-        rf"(?: ?\((?:(?i:whisper\w* to )(?P<to>{others})|[^()\n]{{1,30}})\))?[*_]{{0,2}}"
-    )
-    colon = r"[:：](?:\*\*|__|[*_](?=[\s\0]))?(?=[^*_/)]|[*_][^\s*_])"
-    # In mid-row, "Osric: where were you?" is speech to him; only a capital or a quote opens his line.
-    inline = rf"(?<=[.!?…\"”*] |[。！？]){label}{colon}(?= ?[\p{{Lu}}\p{{Lo}}\"“*])"
-    whisper = (
-        rf"(?:^{own} )?[(\[*](?i:(?:{own} |I )?whisper\w* to )"
-        rf"(?P<to>{others})[^()\[\]*\n]{{0,30}}[)\]*]"
-        r"(?:[:：]|(?=[^:：]))"
-    )
-    skip = r"(?P<skip>[*`]{0,2}(?i:<skip ?/?>|\[skip\])|\ASKIP\.?\s*\0)"
-    return regex.compile(rf"^[ \t]*{label}{colon}|{inline}|{whisper}|{skip}", regex.MULTILINE), names

@@ -67,7 +67,7 @@ class Character(Face):
     talkativeness: float = Field(default=0.5, ge=0, le=1)
 
     colour: str = Field(default="", pattern=r"^(#[0-9a-fA-F]{3}|#[0-9a-fA-F]{6}|[a-zA-Z]*)$")
-    portrait: str = Field(default="", pattern=r"^(.{0,12}|data:image/webp;base64,[A-Za-z0-9+/=]+)$")
+    portrait: str = Field(default="", pattern=r"^([^.]{0,12}|data:image/webp;base64,[A-Za-z0-9+/=]+)$")
 
     @model_validator(mode="before")
     @classmethod

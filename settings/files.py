@@ -1,7 +1,9 @@
 """TOML files in, validated models out, with mistakes reported by line and key."""
 
 import tomllib
+from bisect import bisect_left
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -40,7 +42,11 @@ def validate(model: type[Model], data: Any, path: Path | None = None) -> Model:
     except ValidationError as error:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        plain = {"extra_forbidden": "there is no such key", "missing": "this key is required"}
+        plain = {
+            "extra_forbidden": "there is no such key",
+            "missing": "this key is required",
+            "tuple_type": 'this must be a list: ["a", "b"], or tables headed [[like.this]]',
+        }
         problem = plain.get(first["type"], first["msg"].removeprefix("Value error, "))
         raise mistake(path, first["loc"], problem) from None
 
@@ -54,24 +60,20 @@ def mistake(path: Path | None, key: Key, problem: str) -> GreenroomError:
 
 
 def line_of(path: Path, key: Key) -> int:
-    """The line of `key`, or of the table that lacks it. Parsers keep no positions, so plant a marker."""
-    import tomlkit
-    from tomlkit.items import AoT, Table
+    """The line of `key`, or of the table that lacks it: the first at which the file so far holds it."""
+    rows = path.read_text(encoding="utf-8-sig").split("\n")
 
-    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-    parent: Any = None
-    item: Any = document
-    for part in key:
-        try:
-            parent, item, found = item, item[part], part
-        except (LookupError, TypeError):
-            break
-    if parent is None:
-        return 1
-    marker = "greenroom-marks-this-line"
-    if isinstance(item, AoT | Table):
-        (item[-1] if isinstance(item, AoT) else item).comment(marker)
-    else:
-        parent[found] = marker
-    before, planted, _ = document.as_string().partition(marker)
-    return before.count("\n") + 1 if planted else 1
+    def depth(last_row: int) -> int:
+        for end in range(last_row, len(rows)):
+            with suppress(tomllib.TOMLDecodeError):  # it ends inside a value of several lines
+                return _depth(tomllib.loads("\n".join(rows[: end + 1])), key)
+        return 0
+
+    return 1 + bisect_left(range(len(rows)), depth(len(rows) - 1), key=depth)
+
+
+def _depth(data: Any, key: Key) -> int:
+    try:
+        return 1 + _depth(data[key[0]], key[1:])
+    except (LookupError, TypeError):
+        return 0

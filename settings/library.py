@@ -8,7 +8,7 @@ from typing import Any
 from settings.character import Character, fold
 from settings.errors import GreenroomError, nearest
 from settings.files import mistake, read_toml, validate
-from settings.home import home
+from settings.home import home, user_path
 from settings.scene import NARRATOR, Scene
 
 SHIPPED = Path(__file__).parent / "casts"
@@ -24,7 +24,7 @@ def scene_files() -> dict[str, Path]:
 def load_scene(name: str | Path = "") -> Scene:
     """A scene from the library or from a file; the default one if `name` is empty."""
     files = scene_files()
-    path = files.get(str(name) or DEFAULT_SCENE) or Path(name).expanduser()
+    path = files.get(str(name) or DEFAULT_SCENE) or user_path(name)
     if not path.suffix and len(path.parts) == 1 and path not in Path().iterdir():
         raise GreenroomError(f"There is no scene called {name}.{nearest(str(name), files)}")
     return build_scene(read_toml(path), path)

@@ -66,11 +66,13 @@ class Scene(Strict):
         return [member.name for member in self.cast]
 
     def member(self, name: str) -> Character:
-        """The character meant by a name, an alias or a part of a name that only one of them has."""
+        """The character meant by a name, an alias, a role or a part of a name that only one of them has."""
         wanted = fold(name.strip().removeprefix("@"))
         exact = [member for member in self.cast if fold(member.name) == wanted]
         found = exact or [
-            member for member in self.cast if wanted in map(fold, (*member.aliases, *member.name.split()))
+            member
+            for member in self.cast
+            if wanted in map(fold, (*member.aliases, *member.name.split(), member.role or member.name))
         ]
         if len(found) == 1:
             return found[0]

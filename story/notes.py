@@ -98,14 +98,35 @@ class Notes:
 
 def attach(connection: sa.Connection, chat_id: str, line: Line, notes: Sequence[Note] = ()) -> None:
     """Saves a new line's notes, and what its witnesses learn from it about the player."""
+    _insert(connection, chat_id, line.id, [*notes, *_learnt(line)])
+
+
+def reword(connection: sa.Connection, chat_id: str, old: Line, new: Line) -> None:
+    """Gives an edited line its notes. Memories that the edit leaves alone stay as the player left them."""
+    before, after = _learnt(old), _learnt(new)
+    said = _NOTES.text.in_([note.text for note in after]) if set(before) - set(after) else sa.true()
+    _copy(
+        connection,
+        old.id,
+        new.id,
+        _NOTES.kind.in_(("feelings", "imagined")) | ((_NOTES.kind == "memory") & said),
+    )
+    _insert(connection, chat_id, new.id, [note for note in after if note not in before])
+
+
+def carry_past_edit(connection: sa.Connection, source: int, target: int, witnesses: Collection[str]) -> None:
+    """Copies a later line's notes, except what the edited line's witnesses made of its old words."""
+    _copy(
+        connection, source, target, _NOTES.owner.not_in(witnesses) | (_NOTES.kind == "memory") | _NOTES.pinned
+    )
+
+
+def _learnt(line: Line) -> list[Note]:
     facts = disclosures(line.text) if line.kind == "player" else []
-    learnt = [
-        Note(name, "memory", fact, line.speaker.casefold()) for name in line.listeners for fact in facts
-    ]
-    _insert(connection, chat_id, line.id, [*notes, *learnt])
+    return [Note(name, "memory", fact, line.speaker.casefold()) for name in line.listeners for fact in facts]
 
 
-def copy(connection: sa.Connection, source: int, target: int, which: sa.ColumnElement[bool]) -> None:
+def _copy(connection: sa.Connection, source: int, target: int, which: sa.ColumnElement[bool]) -> None:
     kept = _NOTES["chat_id", "owner", "kind", "about", "text", "pinned", "live"]
     rows = sa.select(sa.literal(target), *kept).where(_NOTES.line_id == source, which).order_by(_NOTES.id)
     connection.execute(tables.notes.insert().from_select([_NOTES.line_id, *kept], rows))

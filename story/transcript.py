@@ -38,6 +38,7 @@ class Transcript:
         self._chat_id = chat_id
         self._lines: dict[int, Line] = {}
         self._children: dict[int | None, list[int]] = defaultdict(list)
+        self._last_seen: dict[int | None, int] = {}  # of each line's children
         self._newest = 0
         self.branch: list[Line] = []  # from the first line to the head
 
@@ -55,7 +56,7 @@ class Transcript:
                 speaker, text, kind, _names(witnesses), whisper, status, line_id, parent_id, offset
             )
             self._children[parent_id].append(line_id)
-            self._newest = line_id
+            self._newest = self._last_seen[parent_id] = line_id
         self.branch = self.path(head)
 
     def line(self, line_id: int) -> Line:
@@ -74,19 +75,24 @@ class Transcript:
     def takes(self, line: Line) -> list[Line]:
         return [self._lines[sibling] for sibling in self._children[line.parent_id]]
 
+    def witnesses(self) -> frozenset[str]:
+        """Everybody who has heard a line on any branch."""
+        return frozenset().union(*{line.witnesses for line in self._lines.values()})
+
     def tip(self, line_id: int | None) -> int | None:
-        """Where the newest continuation of a line ends."""
-        while children := self._children.get(line_id):
-            line_id = children[-1]
+        """Where the continuation of a line that was last seen ends."""
+        while line_id in self._last_seen:
+            line_id = self._last_seen[line_id]
         return line_id
 
-    def add(self, line: Line, backstage: Backstage | None = None) -> Line:
-        """Saves a line under its parent, and makes it the head."""
+    def add(self, line: Line, backstage: Backstage | None = None, *, at_end: bool = True) -> Line:
+        """Saves a line after the head, wherever another process has moved it, or else under its parent."""
         backstage = backstage or Backstage()
 
         def insert(connection: sa.Connection) -> int:
             calls = provenance.store(connection, self._chat_id, backstage.calls)
-            line_id = self._insert(connection, line, {"thoughts": backstage.thoughts, "provenance": calls})
+            placed = replace(line, parent_id=self.head) if at_end else line
+            line_id = self._insert(connection, placed, {"thoughts": backstage.thoughts, "provenance": calls})
             notes.attach(connection, self._chat_id, replace(line, id=line_id), backstage.notes)
             return line_id
 
@@ -103,13 +109,10 @@ class Transcript:
             made = provenance.store(connection, self._chat_id, calls)
             own = {**behind[old.id], "provenance": (behind[old.id]["provenance"] or []) + made}
             head = self._insert(connection, edited, own)
-            notes.attach(connection, self._chat_id, replace(edited, id=head))
-            notes.copy(connection, old.id, head, tables.notes.c.kind.in_(("feelings", "imagined")))
-            # What its witnesses made of the old words must not outlive them.
-            untouched = tables.notes.c.owner.not_in(old.witnesses) | (tables.notes.c.kind == "memory")
+            notes.reword(connection, self._chat_id, old, replace(edited, id=head))
             for line in self.branch[position + 1 :]:
                 head = self._insert(connection, replace(line, parent_id=head), behind[line.id])
-                notes.copy(connection, line.id, head, untouched)
+                notes.carry_past_edit(connection, line.id, head, old.witnesses)
             return head
 
         self._move_head(insert)
@@ -147,6 +150,7 @@ class Transcript:
             while joined in parents:
                 joined = parents[joined]
             if joined != self.head:
+                self._last_seen |= {line.parent_id: line.id for line in self.branch}
                 before, after = ({line.id for line in path} for path in (self.branch, self.path(joined)))
                 notes.follow_branch(connection, left=before - after, entered=after - before)
         # Only what was committed enters memory.

@@ -5,7 +5,12 @@ from hypothesis import strategies as st
 from nodes.cleaning import Rules, clean
 from settings.character import Face
 
-PEOPLE = (Face(name="Mara"), Face(name="Captain Osric", aliases=("Oz",)), Face(name="李明"), Face(name="Jo"))
+PEOPLE = (
+    Face(name="Mara"),
+    Face(name="Captain Osric", role="customs officer", aliases=("Oz",)),
+    Face(name="李明"),
+    Face(name="Jo"),
+)
 
 
 def rules(style="roleplay", words=100):
@@ -40,6 +45,9 @@ CASES = [
     ("<think>Osric: no</think>\nHello.", "Hello."),
     ("Hello.<think>never closed", "Hello."),
     ("Hello. <SKIP>", "Hello."),
+    ("Hello.\nCustoms officer: Hi.", "Hello."),
+    ("Hello.\n> You: Hi.", "Hello."),
+    ("Hello. *bends and whispers to Oz* The key.", "Hello. *bends and whispers to Oz*"),
     ("Hello. (whispers to Osric) The key.", "Hello."),
 ]
 UNTOUCHED = [
@@ -51,6 +59,8 @@ UNTOUCHED = [
     "Osric :) come here",
     "Like so:\n```yaml\nUser: root\nJo: admin\n```\n- Osric: tests",
     "I said <thin",
+    "Put `[skip]` or `<think>` in the title.",
+    "(whispers) So cold. *whispers to herself* So cold.",
 ]
 
 
@@ -68,11 +78,23 @@ def test_a_pass_is_never_shown(raw):
 
 
 @pytest.mark.parametrize(
-    "raw", ["(whispers to Oz) Run.", "*whispers to Osric* Run.", "Mara (whispers to Osric): Run."]
+    "raw", ["(whispers to Oz) Run.", "*(whispers to @Osric)* Run.", "Mara (whispering, to the officer): Run."]
 )
 def test_a_whisper_names_its_listener(raw):
     _, result = streamed(raw, rules())
     assert (result.text, result.whisper_to) == ("Run.", "Captain Osric")
+
+
+@pytest.mark.parametrize(("to", "listener"), [("Osric", "Captain Osric"), ("the cat", "Jo")])
+def test_an_acted_whisper_counts_and_one_to_nobody_known_reaches_only_the_player(to, listener):
+    raw = f"*leans over and whispers to {to}* Run."
+    _, result = streamed(raw, rules())
+    assert (result.text, result.whisper_to) == (raw, listener)
+
+
+def test_in_a_panel_only_whole_names_are_labels():
+    raw = "Flow:\nUser: clicks\nCaptain: waits"
+    assert streamed(f"{raw}\nCaptain Osric: No.", rules("panel"))[1].text == raw
 
 
 def test_banter_has_three_bubbles_and_no_markdown():

@@ -134,7 +134,7 @@ def test_memories_are_seen_corrected_pinned_and_deleted(told, remembered):
     )
     assert "figs" in remembered() and "olives" not in remembered()
     for n in range(60):
-        told.send(f"My favourite number is {n}, because it reminds me of the house where we lived.")
+        told.send(f"I love the number {n}.")
     assert "figs" not in remembered()
     told.send(f"/pin #{note.id}")
     assert "figs" in remembered()

@@ -49,7 +49,7 @@ def test_a_file_saved_on_windows_reads_the_same(load):
         ("emotional = 10", 'secrets = "x"', "line 9, key 'cast.secrets': there is no such key"),
         ('name = "Mara"', "", "line 3, key 'cast.name': this key is required"),
         ('name = "Mara"', "name = Mara", "not valid TOML.*line 4"),
-        ('"Mara"', '"ÓSRIC"', "line 7, key 'cast': the name Osric is used twice"),
+        ('"Mara"', '"ÓSRIC"', "line 3, key 'cast': the name Osric is used twice"),
         ('"osric"', '"osrik"', "line 8, key 'cast.use'.*Did you mean osric"),
         ('title = "Café"', 'style = "opera"', "line 1, key 'style'"),
         ("emotional = 70", 'colour = "red; background: url(x)"', "line 5, key 'cast.colour'"),

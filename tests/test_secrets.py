@@ -174,3 +174,10 @@ def test_a_whisper_its_answer_and_that_answers_retake_stay_between_two(start, se
     chat.send("/retry")
     assert [(line.whisper, line.heard_by) for line in chat.history] == [(True, ["Mara"]), (True, [])]
     assert "I know." in server.seen[-1].prompt
+
+
+def test_a_stranger_cannot_take_over_a_removed_characters_name_and_knowledge(start):
+    chat = start()
+    chat.send("/whisper Mara: I know.")
+    chat.send("/remove Mara")
+    assert "pick another" in event(chat, "/add Mara: A stranger.", "error").message

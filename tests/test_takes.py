@@ -120,3 +120,32 @@ def test_a_database_from_a_newer_version_is_refused(tmp_path):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(GreenroomError, match="newer"):
         open_database(tmp_path / "new.db")
+
+
+def test_redo_returns_to_the_take_that_was_undone_and_a_pass_replaces_none(start, server):
+    chat = start()
+    server.replies = ["One.", "Two.", "<SKIP>"]
+    for command in ("/turn Mara", "/retry", "/take 1", "/undo", "/redo"):
+        chat.send(command)
+    assert texts(chat) == ["One."]
+    assert event(chat, "/retry", "error") and texts(chat) == ["One."]
+
+
+def test_an_edit_during_a_reply_goes_to_the_line_that_was_last(start, server):
+    chat = start()
+    chat.send("my tpyo")
+    server.replies = [Reply(["So"], hang=True)]
+    running = chat.stream("/round")
+    next(event for event in running if event.event == "token")
+    chat.send("/edit my typo")
+    assert script(chat) == [("Player", "my typo"), ("Mara", "So")]
+
+
+def test_an_edit_keeps_the_players_changes_to_memories_that_it_leaves_alone(start):
+    chat = start()
+    chat.send("My name is Bob. It rains.")
+    chat.send(f"/forget #{event(chat, '/mind Mara', 'mind').notes[0].id}")
+    chat.send("/edit My name is Bob. I hate rain.")
+    assert [note.text for note in event(chat, "/mind Mara", "mind").notes] == ["I hate rain."]
+    chat.send("/edit My name is Rob.")
+    assert [note.text for note in event(chat, "/mind Osric", "mind").notes] == ["My name is Rob."]

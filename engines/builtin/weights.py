@@ -12,6 +12,7 @@ from huggingface_hub.errors import EntryNotFoundError
 from tqdm import tqdm
 
 from engines.base import ModelError, Progress
+from settings.home import user_path
 
 BEST = "unsloth/Qwen3-4B-Instruct-2507-GGUF/Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
 BEST_ON_OLLAMA = "qwen3:4b-instruct-2507-q4_K_M"
@@ -29,7 +30,7 @@ def smaller_model_notice(model: str) -> str:
 
 
 def on_disk(model: str) -> Path | None:
-    if (path := Path(model).expanduser()).is_file():
+    if (path := user_path(model)).is_file():
         return path
     if model.startswith(SMOL):
         return _converted(model) if _converted(model).exists() else None

@@ -30,16 +30,17 @@ _switch("/enter NAME", "NAME comes in, knowing nothing of what was missed", "abs
 @command("/add NAME[: PERSONALITY]", "add a character from the library, or a new one")
 async def add(order: Order, argument: str) -> None:
     name, _, personality = (part.strip() for part in argument.partition(":"))
+    if personality and fold(name) in _names_used(order) - set(map(fold, order.chat.scene.names)):
+        raise GreenroomError(f"{name} was here before, and what they heard goes with the name; pick another.")
     _join(order, {"name": name, "personality": personality} if personality else library_card(name))
 
 
 @command("/addmodel MODEL", "add a model as a participant, with no persona")
 async def add_model(order: Order, model: str) -> None:
-    scene = order.chat.scene
     stem = (
         re.sub(r"(:latest|\.gguf)$", "", order.studio.models.split(model)[1]).split("/")[-1][:56] or "Model"
     )
-    taken = {fold(name) for name in (*scene.names, scene.player.name)}
+    taken = _names_used(order)
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     _join(order, {"name": next(name for name in names if fold(name) not in taken), "model": model})
 
@@ -48,8 +49,8 @@ async def add_model(order: Order, model: str) -> None:
 async def remove(order: Order, name: str) -> None:
     name, data = order.chat.scene.member(name).name, _scene_data(order)
     scene = validate(Scene, {**data, "cast": [card for card in data["cast"] if card["name"] != name]})
-    await order.take_floor()
     order.chat.recast(scene)
+    await order.take_floor()
     order.emit(Done(f"{name} is out of the cast."))
 
 
@@ -72,6 +73,8 @@ async def set_(order: Order, argument: str) -> None:
         del table["emotional"], table["rational"]  # the other becomes the rest of 100
     listed = isinstance(table.get(last), list)
     table[last] = [part.strip() for part in value.split(",") if part.strip()] if listed else value.strip()
+    if key == "title":
+        order.chat.update(title=value.strip())
     order.chat.recast(validate(Scene, data))
     order.emit(Done(f"Set {key}."))
 
@@ -80,6 +83,11 @@ def _join(order: Order, card: dict[str, Any]) -> None:
     data = _scene_data(order)
     order.chat.recast(validate(Scene, {**data, "cast": [*data["cast"], card]}))
     order.emit(Done(f"{order.chat.scene.names[-1]} has joined."))
+
+
+def _names_used(order: Order) -> set[str]:
+    scene = order.chat.scene
+    return set(map(fold, order.chat.transcript.witnesses().union(scene.names, [scene.player.name])))
 
 
 def _scene_data(order: Order) -> dict[str, Any]:

@@ -29,9 +29,8 @@ async def retry(order: Order, argument: str) -> None:
 
 @command("/continue", "have the last reply go on")
 async def continue_(order: Order, _: str) -> None:
-    await order.take_floor()
     line = order.line(None)
-    if line.kind != "character" or line.status != "complete":
+    if order.conversation.busy or line.kind != "character" or line.status != "complete":
         raise GreenroomError("Only a character's complete reply can be continued; use /retry or /edit.")
     await order.play([Turn(_again(order, line), "was asked to go on", continues=line)])
 
@@ -62,7 +61,7 @@ async def edit(order: Order, argument: str) -> None:
     line_id, text = split_id(argument)
     if not text:
         raise GreenroomError("Write it as /edit [#ID] TEXT.")
-    order.line(line_id)
+    line_id = order.line(line_id).id  # before a reply that is cut short becomes the last line
     await order.take_floor()
     order.emit(Message.of(order.chat.transcript.revise(order.line(line_id), text)))
 
