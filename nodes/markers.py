@@ -52,6 +52,7 @@ def markers_for(speaker: str, people: tuple[Face, ...], style: Style) -> Markers
     mark = (
         rf"(?P<mark>(?:^{own} )?(?P<wrap>[*_]{{0,2}})[(\[](?P<aside>(?i:whisper)[^()\[\]\n]{{1,100}})[)\]]"
         r"(?P=wrap)(?:[:：](?=[\s\S])|(?=[^:：])))"
+        r"|(?P<mark>^(?P<aside>(?i:whisper\w* to )[^:.\n]{1,60}):)"
     )
     pattern = regex.compile(rf"^[ \t]*{label}|{inline}|{mark}|{_SKIP}", regex.MULTILINE)
     return Markers(pattern, others, people[-1].name)

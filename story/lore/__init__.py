@@ -1,5 +1,5 @@
 """Which lore enters a character's prompt."""
 
-from story.lore.triggers import Heard, triggered
+from story.lore.triggers import triggered
 
-__all__ = ["Heard", "triggered"]
+__all__ = ["triggered"]

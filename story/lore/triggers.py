@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from hashlib import blake2b
-from typing import Protocol
 
 import regex
 
 from settings.lore import LoreEntry, LoreRules
+from story.heard import Heard
 from story.lore.keys import Finder, Passage
 
 REPLAYED_CYCLES = 8
@@ -20,17 +20,6 @@ _LOGIC: dict[str, Callable[[Iterable[bool]], bool]] = {
     "none": lambda found: not any(found),
     "not_all": lambda found: not all(found),
 }
-
-
-class Heard(Protocol):
-    """A line that the character witnessed."""
-
-    @property
-    def id(self) -> int: ...
-    @property
-    def speaker(self) -> str: ...
-    @property
-    def text(self) -> str: ...
 
 
 def triggered(

@@ -1,7 +1,6 @@
 """Finds the old lines that matter now. docs/recall.md describes how."""
 
 from engines.encoders import EncoderError
-from story.recall.heard import Heard
 from story.recall.recall import Recall
 
-__all__ = ["EncoderError", "Heard", "Recall"]
+__all__ = ["EncoderError", "Recall"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from story.recall.heard import Heard
+from story.heard import Heard
 from story.recall.words import SPACED_LETTER, STOP_WORDS
 
 _LABEL_OR_PAUSE = regex.compile(r"\s*[,:，、：]")

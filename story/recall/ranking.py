@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from story.recall.heard import Heard
+from story.heard import Heard
 
 # What a line's match lends to the lines from two before it to two after: answers seldom repeat the question.
 KEYWORD_SPREAD = (0.2, 0.3, 1.0, 0.5, 0.25)

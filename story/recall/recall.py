@@ -8,8 +8,8 @@ import numpy as np
 
 from engines import encoders
 from engines.encoders import Encoder
+from story.heard import Heard
 from story.recall import ranking
-from story.recall.heard import Heard
 from story.recall.names import subjects
 from story.recall.rerank import rerank
 from story.recall.store import Store

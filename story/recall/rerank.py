@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from engines.encoders import Bert
-from story.recall.heard import Heard
+from story.heard import Heard
 from story.recall.words import excerpt, keywords
 
 SHORTLIST = 16

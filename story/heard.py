@@ -1,4 +1,4 @@
-"""What recall needs to know of a line."""
+"""What recall and lore need to know of a line."""
 
 from typing import Protocol
 
