@@ -3,7 +3,9 @@
 They are built from their publishers' safetensors files, so any BERT checkpoint will do, exported or not.
 """
 
+import ctypes
 import json
+import platform
 import threading
 import time
 from collections.abc import Mapping
@@ -115,6 +117,8 @@ class Bert:
         tokenizer = Tokenizer.from_file(str(fetch(repo, "tokenizer.json", download)))
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_tokens)
         self._tokenizer = tokenizer.compile()
+        if platform.libc_ver()[0] == "glibc":  # it would keep the 35 MB that building the graph has freed
+            ctypes.CDLL(None).malloc_trim(0)
 
     def _read(self, *texts: str) -> np.ndarray:
         valid = [text.encode(errors="replace").decode() for text in texts]  # no lone surrogates

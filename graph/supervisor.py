@@ -22,8 +22,7 @@ class Run(TypedDict, total=False):
     turn: Turn | None
 
 
-async def choose(state: Run, runtime: Runtime[Context]) -> Run:
-    runtime.context.chat.refresh()
+async def choose(state: Run) -> Run:
     return {"turn": next(state["plan"], None)}
 
 

@@ -101,6 +101,7 @@ def _question(state: MindState, steer: bool) -> Question:
         asked=asked,
         may_whisper=_may_whisper(view, turn),
         lead=_lead(card),
+        mood=state.get("mood") or view.feelings.mood,
         words=view.stage.word_limit,
         mind=card.minds.finalize,
         continues=turn.continues,

@@ -78,7 +78,13 @@ def test_a_pass_is_never_shown(raw):
 
 
 @pytest.mark.parametrize(
-    "raw", ["(whispers to Oz) Run.", "Whispers to Oz: Run.", "*(whispers to @Osric)* Run.", "Mara (whispering, to the officer): Run."]
+    "raw",
+    [
+        "(whispers to Oz) Run.",
+        "Whispers to Oz: Run.",
+        "*(whispers to @Osric)* Run.",
+        "Mara (whispering, to the officer): Run.",
+    ],
 )
 def test_a_whisper_names_its_listener(raw):
     _, result = streamed(raw, rules())
