@@ -7,7 +7,7 @@ from dataclasses import replace
 from engines.models import Models
 from graph.rehearsal import rehearse
 from graph.supervisor import supervisor
-from graph.upkeep import STEPS_PER_REPLY, Upkeep
+from graph.upkeep import Upkeep
 from nodes.events import Event, Notice
 from nodes.foresight import Foresight
 from nodes.state import Context, Emit, Turn
@@ -77,7 +77,6 @@ class Conversation:
 
     def _kept_up(self, plan: Iterable[Turn]) -> Iterator[Turn]:
         for count, turn in enumerate(plan, 1):
-            self.upkeep.due[turn.line.speaker] = STEPS_PER_REPLY
             yield turn
             if count % TURNS_BETWEEN_UPKEEP == 0:
                 self.upkeep.start()

@@ -19,7 +19,6 @@ from story.view import view_for
 SETTLE_SECONDS = 0.05
 CLOSE_SECONDS = 3
 INDEX_SECONDS = 0.2  # while somebody is speaking
-STEPS_PER_REPLY = 3  # so that catching up on a long chat cannot run up a bill
 PATIENCE = 2  # a summary gives way to the player this often, and is then left to finish
 
 
@@ -32,7 +31,7 @@ class Upkeep:
         self._summarising: asyncio.Task[None] | None = None
         self._in_the_way = False
         self._gave_way = 0
-        self.due: dict[str, int] = {}  # the steps that each character may still take
+        self.due = context.summaries_due
 
     def start(self) -> None:
         if not self._indexing or self._indexing.done():

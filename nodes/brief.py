@@ -9,6 +9,7 @@ from langgraph.runtime import Runtime
 from nodes.events import Notice, Status
 from nodes.prompt import Prompt, Question
 from nodes.state import Context, MindInput, Turn
+from nodes.summary import STEPS_PER_REPLY, unsummarised
 from nodes.wording import render
 from settings.character import Character
 from story.card import asked_about
@@ -29,6 +30,8 @@ async def brief(state: MindInput, runtime: Runtime[Context]) -> dict[str, Any]:
         prompt = await asyncio.to_thread(_reminded, prompt, view.card, context)
     questions = _questions(prompt, view.card, turn, context) if view.card and prompt.thinking else {}
     context.foresight.keep_only(questions.values())
+    if view.card and not turn.rehearsal and unsummarised(prompt):
+        context.summaries_due[view.name] = STEPS_PER_REPLY
     return {"prompt": prompt, "questions": questions}
 
 

@@ -27,6 +27,7 @@ class Context:
     recall: Recall
     foresight: Foresight
     emit: Emit
+    summaries_due: dict[str, int] = field(default_factory=dict)  # the steps that each character may take
 
 
 @dataclass(frozen=True)

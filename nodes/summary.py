@@ -1,5 +1,7 @@
 """Folds the lines that have left a character's window into their notes, a large step at a time."""
 
+from bisect import bisect_right
+
 from engines.base import ModelError
 from engines.tokens import clip
 from nodes.calling import Answer
@@ -9,10 +11,13 @@ from nodes.wording import defused, render
 from story.line import Line
 from story.notes import Note
 
+STEPS_PER_REPLY = 3  # so that catching up on a long chat cannot run up a bill
+
 
 def unsummarised(prompt: Prompt) -> list[Line]:
     covered = prompt.view.summary.line_id if prompt.view.summary else 0
-    return [line for line in prompt.view.lines[: prompt.start] if line.id > covered]
+    lines = prompt.view.lines
+    return lines[bisect_right(lines, covered, key=lambda line: line.id) : prompt.start]
 
 
 async def summarise(prompt: Prompt) -> tuple[Line, Note]:
