@@ -60,6 +60,7 @@ def test_a_chat_streams_is_only_text_and_outlives_a_restart(tab, server):
         expect(tab.locator(".member")).to_have_count(3)
         say(tab, "Wren, hello")
         expect(tab.locator(".writing .text")).to_have_text("Evening to you.")
+        assert tab.locator("#say textarea").input_value() == ""
         expect(last_line(tab)).to_contain_text("<script>")
         expect(last_line(tab).locator("em")).to_have_text("nods")
         expect(last_line(tab).locator(".portrait")).to_be_visible()

@@ -117,8 +117,9 @@ class Page:
         ]
 
     def _wire(self) -> None:
-        self.bind(self.textbox.submit, str, self.textbox)
-        self.textbox.submit(None, None, self.textbox, js="() => ''")
+        # A second listener could not empty the box: it would run only once the replies were over.
+        emptied = partial(self.textbox.submit, js="(...values) => (window.fillTextbox(''), values)")
+        self.bind(emptied, str, self.textbox)
         for button, command in self.buttons.items():
             self.bind(button.click, partial(str, command))
         self.bind(

@@ -2,14 +2,17 @@
 const TYPING_PAUSE_MS = 600;
 const textbox = () => document.querySelector("#say textarea");
 
+// As if typed, so that Gradio notices.
+window.fillTextbox = (text) => {
+  textbox().value = text;
+  textbox().dispatchEvent(new Event("input", { bubbles: true }));
+  textbox().focus();
+};
+
 document.addEventListener("click", (click) => {
   const { send, fill, confirm: question } = click.target.closest("[data-send], [data-fill]")?.dataset ?? {};
   if (send && (!question || confirm(question))) trigger("submit", { text: send });
-  if (fill) {
-    textbox().value = fill;
-    textbox().dispatchEvent(new Event("input", { bubbles: true }));
-    textbox().focus();
-  }
+  if (fill) window.fillTextbox(fill);
 });
 
 let pause;
