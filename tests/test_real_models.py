@@ -21,8 +21,8 @@ CHATML = (
 
 def chat_on(model):
     chat = greenroom.Chat(cast=[card | {"model": model} for card in CAST], order="manual", words=30)
-    for n in range(25):
-        chat.send(f"/narrate Wave {n} breaks on the rocks, and the rain goes on as it has all night long.")
+    for n in range(25):  # the model copies the label that it has seen most, so let that be its own
+        chat.send(f"/as Mara: Wave {n} breaks on the rocks, and the rain goes on as it has all night long.")
     chat.send("Is there a room for the night?")
     return chat
 
@@ -85,7 +85,7 @@ def test_on_the_built_in_engine_four_nodes_read_the_history_once_and_a_crash_is_
     assert httpx.post(f"http://127.0.0.1:{address.port}/v1/chat/completions", json={}).status_code == 401
     engine.kill()
     eventually(lambda: engine.status() == psutil.STATUS_ZOMBIE and engine.num_threads() == 1)
-    assert reply(chat, "Osric")
+    assert reply(chat, "Mara")
 
 
 def test_the_built_in_engine_dies_with_the_app(monkeypatch):
