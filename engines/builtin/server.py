@@ -21,9 +21,11 @@ def main() -> None:
     params.ui = False
     params.verbosity = 1
     server = xllamacpp.Server(params)
-    print(json.dumps({"address": server.listening_address}), flush=True)
-    sys.stdin.read()
-    os._exit(0)
+    try:
+        print(json.dumps({"address": server.listening_address}), flush=True)
+        sys.stdin.read()
+    finally:  # also if the parent died during the load: a server that has just started can hang in shutdown
+        os._exit(0)
 
 
 if __name__ == "__main__":
