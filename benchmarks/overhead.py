@@ -14,9 +14,9 @@ import psutil
 import greenroom
 from benchmarks.common import scratch_home, table
 from benchmarks.workload import PLAYER, PREMISE, Writer
+from graph.studio import Studio
 from settings.home import home
-from settings.library import build_scene
-from story.archive import Archive
+from settings.library import Library
 from tests.programs import GREENROOM, browser, process, run, web_app
 from tests.server import ModelServer, Reply
 
@@ -60,17 +60,17 @@ def milliseconds(action, times=15, clock=time.perf_counter):
 
 def long_chat(lines):
     writer = Writer(lines)
-    scene = build_scene(
+    scene = Library(home()).build_scene(
         {"cast": writer.cast(6), "premise": PREMISE, "player": {"name": PLAYER}, "order": "manual"}
     )
-    chat = Archive(home()).create(scene)
+    chat = Studio.own().archive.create(scene)
     for speaker, text in writer.history(lines, 6):
         chat.transcript.add(chat.next_line(speaker, "player" if speaker == PLAYER else "character", text))
     return chat.id
 
 
 def in_python(chat_id):
-    row = {"Python: open": milliseconds(lambda: Archive(home()).open(chat_id), 3)}
+    row = {"Python: open": milliseconds(lambda: Studio.own().archive.open(chat_id), 3)}
     chat = greenroom.Chat(resume=chat_id)
     chat.send("/recall Mara: the key")  # builds the index
     middle = chat.history[len(chat.history) // 2].id

@@ -19,7 +19,6 @@ from engines.base import Engine, Report, Request
 from engines.tokens import estimate
 from graph.session import Session
 from graph.studio import Studio
-from settings.library import build_scene
 
 CAST_SIZE = 3
 PAUSE_SECONDS = 25  # to read 36 words and type 15; cut short once the server has nothing left to do
@@ -118,7 +117,7 @@ async def baseline_turns(layout, engine, writer, lines):
 async def greenroom_turns(case, studio, model, writer, lines, meter):
     cast = [card | {"model": model} for card in writer.cast(CAST_SIZE)]
     scene = {"cast": cast, "premise": PREMISE, "player": {"name": PLAYER}, "mind": case.mind, "words": 40}
-    session = Session(studio, studio.create(build_scene(scene), afresh=True))
+    session = Session(studio, studio.create(studio.library.build_scene(scene), afresh=True))
 
     async def quietly(*commands):
         for command in commands:
@@ -168,7 +167,7 @@ async def measure(turns, meter, warm_up, count):
 
 async def main(options):
     scratch_home()
-    studio, meter = Studio(), Meter()
+    studio, meter = Studio.own(), Meter()
     engine = await studio.models.ready(options.model, lambda text: print(text, file=sys.stderr))
     warm_up = CAST_SIZE if engine.keeps_many_prefixes else 1
     for lines in options.lines:

@@ -1,7 +1,7 @@
 """Turns a model's name into an engine, and picks one when the user has named none."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from engines.base import Engine, ModelError, Progress
 from settings.servers import Settings
@@ -31,6 +31,10 @@ class Models:
             self._default = self.settings.model  # look again next time: the user may start Ollama
             raise
         return engine
+
+    def admitted(self, progress: Progress) -> AbstractAsyncContextManager[None]:
+        """Held around all the calls for one reply, summary or draft. The owner never has to wait."""
+        return nullcontext()
 
     def split(self, name: str) -> tuple[str, str]:
         """The server and the model. A bare name, even one with a colon, means Ollama."""

@@ -4,10 +4,11 @@ from langgraph.graph import END, START, StateGraph
 
 from nodes.brief import brief
 from nodes.emotional import emotional
+from nodes.events import Status
 from nodes.finalize import finalize
 from nodes.imagine import imagine
 from nodes.rational import rational
-from nodes.state import Context, MindInput, MindState
+from nodes.state import Context, MindInput, MindState, Take, Turn
 
 MINDS = {"imagine": imagine, "rational": rational, "emotional": emotional}
 
@@ -28,3 +29,8 @@ for _name, _mind in MINDS.items():
 _graph.add_edge("finalize", END)
 
 character = _graph.compile(checkpointer=False, name="character")
+
+
+async def write(turn: Turn, take: Take, context: Context) -> None:
+    async with context.models.admitted(lambda text: context.emit(Status(text))):
+        await character.ainvoke({"turn": turn, "take": take}, context=context)

@@ -5,22 +5,32 @@ from weakref import WeakValueDictionary
 from engines.models import Models
 from graph.conversation import Conversation
 from settings.home import home
-from settings.library import load_scene
+from settings.library import Library
 from settings.scene import Scene
 from settings.servers import load_settings
 from story.archive import Archive
 from story.chat import Chat
+from story.database import open_database
+from story.opening import begin
 from story.recall import Recall
 
 
 class Studio:
-    def __init__(self) -> None:
-        self.models = Models(load_settings())
-        self.archive = Archive(home())
+    def __init__(self, models: Models, library: Library, archive: Archive) -> None:
+        self.models = models
+        self.library = library
+        self.archive = archive
         self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
 
+    @classmethod
+    def own(cls) -> "Studio":
+        """The studio of whoever runs the program."""
+        return cls(Models(load_settings()), Library(home()), Archive(open_database(home()), home()))
+
     def create(self, scene: Scene, afresh: bool = False) -> Conversation:
-        return self._converse(self.archive.create(scene, afresh))
+        chat = self.archive.create(scene, afresh)
+        begin(chat)
+        return self._converse(chat)
 
     def open(self, chat_id: str) -> Conversation:
         return self._open.get(chat_id) or self._converse(self.archive.open(chat_id))
@@ -28,7 +38,7 @@ class Studio:
     def latest(self) -> Conversation:
         """The chat last played, or a first one."""
         saved = self.archive.find()
-        return self.open(saved[0].id) if saved else self.create(load_scene())
+        return self.open(saved[0].id) if saved else self.create(self.library.scene())
 
     async def delete(self, chat_id: str) -> None:
         await self.open(chat_id).close()

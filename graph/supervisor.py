@@ -1,5 +1,7 @@
 """The supervisor graph: choose a speaker, run their subgraph, save the line, and go again."""
 
+import asyncio
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal, TypedDict
@@ -7,7 +9,7 @@ from typing import Literal, TypedDict
 from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 
-from graph.character import character
+from graph.character import write
 from graph.plans import MAX_TURNS
 from nodes.events import Message, Started
 from nodes.state import Context, Take, Turn
@@ -33,12 +35,13 @@ async def anyone(state: Run) -> Literal["speak", "__end__"]:
 async def speak(state: Run, runtime: Runtime[Context]) -> None:
     context, turn, take = runtime.context, state["turn"], Take()
     assert turn
+    await asyncio.sleep(turn.not_before - time.monotonic())
     line = turn.line
     after = turn.continues.id if turn.continues else line.parent_id
     context.emit(Started(line.speaker, turn.reason, after, line.kind, line.whisper, line.listeners))
     appending = line.parent_id == context.chat.transcript.head
     try:
-        await character.ainvoke({"turn": turn, "take": take}, context=context)
+        await write(turn, take, context)
     except BaseException:  # an error or Stop: keep what the player has seen
         if take.text:
             _save(context, turn, take, "incomplete", appending)

@@ -103,7 +103,8 @@ class Upkeep:
         if not unsummarised(prompt):
             return False
         self._in_the_way = prompt.engine.local
-        line, note = await summarise(prompt)
+        async with self._context.models.admitted(lambda _: None):
+            line, note = await summarise(prompt)
         self._gave_way = 0
         if line in chat.transcript.branch:  # the player may have changed branch
             chat.notes.add(line, note)

@@ -22,7 +22,7 @@ from greenroom.markup import transcript_html
 from nodes.events import Error, Event, Message, Notice, Token
 from settings.errors import GreenroomError
 from settings.home import home
-from settings.library import build_scene, load_scene
+from settings.library import Library
 from settings.scene import Scene
 from settings.servers import load_settings
 
@@ -59,12 +59,15 @@ class _Seat:
         """
         if resume and (scene or keys):
             raise GreenroomError("Give either `resume` or a scene, not both.")
+        library = Library(home())
         base = (
-            load_scene(scene).model_dump(mode="json") if not resume and (scene or "cast" not in keys) else {}
+            library.scene(scene).model_dump(mode="json")
+            if not resume and (scene or "cast" not in keys)
+            else {}
         )
         if "cast" in keys:
             base |= {"opening": [], "lore": []}  # they were written for the other cast
-        chosen = None if resume else build_scene(base | keys)
+        chosen = None if resume else library.build_scene(base | keys)
 
         async def sit() -> Session:
             settings = load_settings()
@@ -163,7 +166,7 @@ class AsyncChat(_Seat):
 @cache
 def _studio(*settings: object) -> Studio:
     """Chats share their models, unless the program has changed the settings in between."""
-    studio = Studio()
+    studio = Studio.own()
     atexit.register(lambda: _submit(studio.close()).result())
     return studio
 

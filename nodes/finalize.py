@@ -1,7 +1,6 @@
 """Merges the thoughts, by the character's weights, into one streamed reply."""
 
 import asyncio
-import time
 from dataclasses import replace
 
 from langgraph.runtime import Runtime
@@ -32,8 +31,6 @@ async def finalize(state: MindState, runtime: Runtime[Context]) -> None:
         if turn.rehearsal.text or not state["questions"]:  # have the server read the prompt, and no more
             await Answer("finalize", replace(question, answer_tokens=1)).listen(bool)
         return
-    if (wait := turn.not_before - time.monotonic()) > 0:
-        await asyncio.sleep(wait)
 
     answer = Answer("finalize", question)
     take.thoughts = {mind: text for mind, text in state["thoughts"].items() if text}

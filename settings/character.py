@@ -59,8 +59,13 @@ class Character(Face):
     stance: str = ""
     speech_pattern: str = ""
     minds: Minds = Minds()
+    scenario: str = ""
+    examples: str = ""  # dialogue; <START> opens each conversation
+    system_prompt: str = ""  # these two take the place of our instructions, which {{original}} stands for
+    last_instruction: str = ""
 
     model: str = ""
+    voice: str = ""
     temperature: float = Field(default=0.7, ge=0, le=2)
     emotional: Weight = 50
     rational: Weight = 50

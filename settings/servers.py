@@ -40,6 +40,7 @@ class Settings(Strict):
     context: int | None = Field(default=None, ge=MIN_CONTEXT)
     auto_turns: int = Field(default=30, ge=1, le=500)
     think_ahead: bool = True
+    voices: str = "browser"
     servers: dict[str, Server] = Field(default_factory=dict)
 
 

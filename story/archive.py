@@ -1,4 +1,4 @@
-"""All the saved chats."""
+"""One person's saved chats."""
 
 import secrets
 import time
@@ -7,10 +7,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from settings.scene import NARRATOR, Scene
+from settings.errors import GreenroomError
+from settings.scene import Scene
 from story import tables
 from story.chat import Chat
-from story.database import open_database
 
 _CHATS, _LINES = tables.chats.c, tables.lines.c
 
@@ -23,30 +23,29 @@ class SavedChat:
 
 
 class Archive:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, database: sa.Engine, folder: Path, visitor: str = "") -> None:
+        """`folder` holds the search indexes. `visitor` is empty for the owner of the app."""
+        self.database = database
+        self.visitor = visitor
         self._folder = folder
-        self.database = open_database(folder / "greenroom.db")
 
     def create(self, scene: Scene, afresh: bool = False) -> Chat:
-        row = {"id": secrets.token_hex(4), "title": scene.title, "scene": scene.model_dump(mode="json")}
+        """A chat with no lines yet."""
+        row = {"id": secrets.token_hex(6), "title": scene.title, "scene": scene.model_dump(mode="json")}
+        row["visitor"] = self.visitor
         with self.database.begin() as connection:
             connection.execute(
                 tables.chats.insert().values(**row, muted=[], absent=[], afresh=afresh, updated=time.time())
             )
-        chat = self.open(str(row["id"]))
-        for line in scene.opening:
-            narrated = line.speaker == NARRATOR
-            chat.transcript.add(
-                chat.next_line(line.speaker, "narrator" if narrated else "character", line.text)
-            )
-        return chat
+        return self.open(str(row["id"]))
 
     def open(self, chat_id: str) -> Chat:
-        return Chat(self.database, chat_id)
+        return Chat(self.database, chat_id, self.visitor)
 
     def find(self, text: str = "") -> list[SavedChat]:
         """The chats with `text` in their title or in any line, the latest first."""
         query = sa.select(_CHATS.id, _CHATS.title, _CHATS.updated).order_by(_CHATS.updated.desc())
+        query = query.where(_CHATS.visitor == self.visitor)
         if text:
             in_title, in_line = (
                 sa.func.casefold(column).contains(text.casefold(), autoescape=True)
@@ -58,7 +57,9 @@ class Archive:
 
     def delete(self, chat_id: str) -> None:
         with self.database.begin() as connection:
-            connection.execute(tables.chats.delete().where(_CHATS.id == chat_id))
+            mine = (_CHATS.id == chat_id, _CHATS.visitor == self.visitor)
+            if not connection.execute(tables.chats.delete().where(*mine)).rowcount:
+                raise GreenroomError(f"There is no chat {chat_id}.")
         index = self.index_path(chat_id)
         for path in index.parent.glob(f"{index.name}*"):
             path.unlink()

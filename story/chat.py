@@ -20,10 +20,11 @@ class Chat:
     absent: frozenset[str]
     afresh: bool  # memories from other chats are left out
 
-    def __init__(self, database: sa.Engine, chat_id: str) -> None:
+    def __init__(self, database: sa.Engine, chat_id: str, visitor: str) -> None:
         self.id = chat_id
         self.transcript = Transcript(database, chat_id)
-        self.notes = Notes(database, chat_id)
+        self.notes = Notes(database, chat_id, visitor)
+        self._visitor = visitor
         self._database = database
         self._stored_scene = None
         self.refresh()
@@ -32,7 +33,7 @@ class Chat:
         """Catches up with the database, which another process may have changed."""
         with self._database.connect() as connection:
             row = connection.execute(tables.chats.select().where(tables.chats.c.id == self.id)).first()
-            if row is None:
+            if row is None or row.visitor != self._visitor:
                 raise GreenroomError(f"There is no chat {self.id}; /chats lists them, and /new starts one.")
             self.transcript.load(connection, row.head_id)
         if row.scene != self._stored_scene:

@@ -13,7 +13,8 @@ from settings.errors import GreenroomError
 FORMAT = "0001"
 
 
-def open_database(path: Path) -> sa.Engine:
+def open_database(folder: Path) -> sa.Engine:
+    path = folder / "greenroom.db"
     engine = sa.create_engine(
         sa.URL.create("sqlite", database=str(path)), json_serializer=partial(json.dumps, ensure_ascii=False)
     )

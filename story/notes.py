@@ -30,7 +30,10 @@ _OF_CHAT = _LIVE.where(
 ).limit(sa.bindparam("limit"))
 _MENTIONING = _OF_CHAT.where(_NOTES.text.regexp_match(sa.bindparam("pattern")))
 _PINNED = _OF_CHAT.where(_NOTES.pinned)
-_OF_PLAYER = _LIVE.where(_NOTES.about == sa.bindparam("player"))
+_OF_VISITOR = sa.exists().where(
+    tables.chats.c.id == _NOTES.chat_id, tables.chats.c.visitor == sa.bindparam("visitor")
+)
+_OF_PLAYER = _LIVE.where(_NOTES.about == sa.bindparam("player"), _OF_VISITOR)
 ALL = 2**31 - 1
 
 
@@ -49,8 +52,9 @@ class Note:
 class Notes:
     """One chat's way to the notes."""
 
-    def __init__(self, database: sa.Engine, chat_id: str) -> None:
+    def __init__(self, database: sa.Engine, chat_id: str, visitor: str) -> None:
         self._database = database
+        self._visitor = visitor
         self._chat_id = chat_id
 
     def latest(self, owner: str, kind: NoteKind, limit: int = ALL, until: int = ALL) -> list[Note]:
@@ -67,7 +71,7 @@ class Notes:
 
     def memories(self, owner: str, player: str) -> list[Note]:
         """What a character has learnt about this player in any chat, newest first."""
-        return self._read(_OF_PLAYER, owner=owner, player=player.casefold())
+        return self._read(_OF_PLAYER, owner=owner, player=player.casefold(), visitor=self._visitor)
 
     def add(self, line: Line, note: Note) -> None:
         with self._database.begin() as connection:
@@ -83,7 +87,7 @@ class Notes:
 
     def _twins(self, connection: sa.Connection, note_id: int) -> sa.ColumnElement[bool]:
         """The note and its copies: the player may have said it twice, and edits copy notes."""
-        editable = (_NOTES.kind == "memory") | (
+        editable = ((_NOTES.kind == "memory") & _OF_VISITOR.params(visitor=self._visitor)) | (
             (_NOTES.kind == "imagined") & (_NOTES.chat_id == self._chat_id)
         )
         note = connection.execute(tables.notes.select().where(_NOTES.id == note_id, editable)).first()

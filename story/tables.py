@@ -22,6 +22,9 @@ chats = Table(
     Column("absent", JSON, nullable=False),
     Column("afresh", Boolean, nullable=False),
     Column("updated", Float, nullable=False),
+    Column("visitor", Text, nullable=False),  # empty for the owner of the app
+    Column("origin", JSON),  # what an imported file held that we do not use
+    Index("chats_of_visitor", "visitor", "updated"),
 )
 
 lines = Table(
@@ -39,6 +42,7 @@ lines = Table(
     Column("created", Float, nullable=False),
     Column("thoughts", JSON),
     Column("provenance", JSON),
+    Column("origin", JSON),
     Index("lines_of_chat", "chat_id", "id"),
     sqlite_autoincrement=True,  # an id is never given out twice
 )

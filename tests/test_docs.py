@@ -3,7 +3,7 @@ import re
 import pytest
 
 from graph.commands import COMMANDS
-from settings.library import load_scene
+from settings.library import Library
 from settings.servers import load_settings
 from tests.programs import ROOT
 
@@ -22,7 +22,10 @@ def test_the_manual_lists_each_command_as_help_does():
 def test_the_example_scene_and_settings_load(home):
     (home / "scene.toml").write_text(blocks("scenes.md", "toml")[0])
     (home / "settings.toml").write_text(blocks("models.md", "toml")[0])
-    assert load_scene(home / "scene.toml").names == ["Mara", "Osric"] and "lab" in load_settings().servers
+    assert (
+        Library(home).scene(home / "scene.toml").names == ["Mara", "Osric"]
+        and "lab" in load_settings().servers
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@ import pytest
 from PIL import Image
 
 from settings.errors import GreenroomError
-from settings.library import load_scene, scene_files
+from settings.home import home
+from settings.library import Library
 
 SCENE = (
     'title = "Café"\n\n[[cast]]\nname = "Mara"\nemotional = 70\n\n[[cast]]\nuse = "osric"\nemotional = 10\n'
@@ -13,14 +14,18 @@ SCENE = (
 def load(tmp_path):
     def load(text, encoding="utf-8"):
         (tmp_path / "scene.toml").write_bytes(text.encode(encoding))
-        return load_scene(tmp_path / "scene.toml")
+        return Library(home()).scene(tmp_path / "scene.toml")
 
     return load
 
 
 def test_the_shipped_scenes_are_one_of_each_style_and_role_play_is_the_default():
-    assert [load_scene(name).style for name in scene_files()] == ["roleplay", "banter", "panel"]
-    assert load_scene().title == "The Salt Lantern"
+    assert [Library(home()).scene(name).style for name in Library(home()).scene_files()] == [
+        "roleplay",
+        "banter",
+        "panel",
+    ]
+    assert Library(home()).scene().title == "The Salt Lantern"
 
 
 def test_one_weight_implies_the_other_and_keys_override_a_library_character(load):

@@ -90,7 +90,9 @@ def test_chats_are_renamed_searched_and_deleted(start, home):
     first.send("Die GRÖSSE Möwe, 100%")
     second.send("/rename Harbour nights")
     for query, found in (("größe möwe", first), ("0%", first), ("harbour", second)):
-        assert [row[:8] for row in event(first, f"/chats {query}", "info").text.splitlines()] == [found.id]
+        assert [row.split()[0] for row in event(first, f"/chats {query}", "info").text.splitlines()] == [
+            found.id
+        ]
     gone = first.id
     first.send(f"/delete {gone}")
     assert first.id == second.id
@@ -103,7 +105,7 @@ def test_chats_are_renamed_searched_and_deleted(start, home):
 def test_lines_written_by_another_process_are_followed(start, home):
     chat = start()
     chat.send("a")
-    other = Archive(home).open(chat.id)
+    other = Archive(open_database(home), home).open(chat.id)
     other.transcript.add(other.next_line("Mara", "character", "b"))
     chat.send("c")
     assert script(chat) == [("Player", "a"), ("Mara", "b"), ("Player", "c")]

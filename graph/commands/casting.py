@@ -9,7 +9,6 @@ from nodes.events import Done
 from settings.character import fold
 from settings.errors import GreenroomError, nearest
 from settings.files import validate
-from settings.library import library_card
 from settings.scene import Scene
 
 
@@ -32,7 +31,9 @@ async def add(order: Order, argument: str) -> None:
     name, _, personality = (part.strip() for part in argument.partition(":"))
     if personality and fold(name) in _names_used(order) - set(map(fold, order.chat.scene.names)):
         raise GreenroomError(f"{name} was here before, and what they heard goes with the name; pick another.")
-    _join(order, {"name": name, "personality": personality} if personality else library_card(name))
+    _join(
+        order, {"name": name, "personality": personality} if personality else order.studio.library.card(name)
+    )
 
 
 @command("/addmodel MODEL", "add a model as a participant, with no persona")

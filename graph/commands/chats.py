@@ -5,19 +5,18 @@ from datetime import datetime
 from graph.commands.order import Order, command
 from graph.conversation import Conversation
 from nodes.events import Done, Info, Message
-from settings.library import load_scene
 
 OPENING_LINES = 10
 
 
 @command("/new [SCENE]", "start another chat, from a scene's name or file")
 async def new(order: Order, scene: str) -> None:
-    await _move(order, order.studio.create(load_scene(scene)))
+    await _move(order, order.studio.create(order.studio.library.scene(scene)))
 
 
 @command("/afresh [SCENE]", "the same, with no memories of you from other chats")
 async def afresh(order: Order, scene: str) -> None:
-    await _move(order, order.studio.create(load_scene(scene), afresh=True))
+    await _move(order, order.studio.create(order.studio.library.scene(scene), afresh=True))
 
 
 @command("/chats [TEXT]", "list the saved chats, or those that hold TEXT")

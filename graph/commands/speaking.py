@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from graph import plans
-from graph.character import character
+from graph.character import write
 from graph.commands.order import Order, command, count
 from graph.speakers import Choice
 from nodes.events import Draft, Event, Info, Next, Rewind, Token
@@ -87,7 +87,5 @@ async def draft(order: Order, hint: str) -> None:
 
     await order.take_floor()
     turn, take = Turn(order.chat.next_line(order.chat.scene.player.name, "player"), hint=hint[:200]), Take()
-    await character.ainvoke(
-        {"turn": turn, "take": take}, context=replace(order.conversation.context, emit=unspoken)
-    )
+    await write(turn, take, replace(order.conversation.context, emit=unspoken))
     order.emit(Draft(f"/whisper {take.whisper_to}: {take.text}" if take.whisper_to else take.text))

@@ -7,17 +7,17 @@ from typing import Any
 import gradio as gr
 
 from graph.session import Session
-from graph.studio import Studio
+from greenroom.page.host import Host
 from nodes.events import Error, Event
 from settings.errors import GreenroomError
-from settings.library import load_scene
 
 
-def add_http_api(studio: Studio) -> None:
-    async def send(text: str, chat: str = "") -> AsyncGenerator[dict[str, Any], None]:
+def add_http_api(host: Host) -> None:
+    async def send(request: gr.Request, text: str, chat: str = "") -> AsyncGenerator[dict[str, Any], None]:
         """Says a line or runs a command in a chat, or in a new one. The last event holds the chat's id."""
         try:
-            session = Session(studio, studio.open(chat) if chat else studio.create(load_scene()))
+            studio = host.studio(request)
+            session = Session(studio, studio.open(chat) if chat else studio.create(studio.library.scene()))
         except GreenroomError as error:
             yield Error(str(error)).to_json()
             return

@@ -9,11 +9,11 @@ from typing import Any
 import gradio as gr
 
 from graph.session import Session
-from graph.studio import Studio
 from greenroom.page.controls import cast_controls, scene_controls
+from greenroom.page.host import Host
 from greenroom.page.screen import Screen
 from settings.errors import GreenroomError
-from settings.library import scene_files
+from settings.library import DEFAULT_SCENE
 
 PRIVATE: dict[str, Any] = {
     "api_visibility": "private",
@@ -41,8 +41,8 @@ class BareChatInterface(gr.ChatInterface):
 
 
 class Page:
-    def __init__(self, studio: Studio) -> None:
-        self.studio = studio
+    def __init__(self, host: Host) -> None:
+        self.host = host
         self._screens: dict[str | None, Screen] = {}
         with gr.Blocks(
             title="Greenroom", fill_height=True, fill_width=True, analytics_enabled=False
@@ -56,11 +56,12 @@ class Page:
         self.settings = gr.State()  # changes whenever the controls are out of date
         self.remote = gr.HTML(elem_id="remote", js_on_load=Path(__file__).with_name("remote.js").read_text())
         with gr.Sidebar(width=250, elem_classes="greenroom") as self.left:
-            self.scene = gr.Dropdown(list(scene_files()), label="Scene")
+            self.scene = gr.Dropdown([DEFAULT_SCENE], allow_custom_value=True, label="Scene")
             self.afresh = gr.Checkbox(label="Start as a stranger", container=False)
             self.new = gr.Button("New chat", variant="primary", size="md")
             self.search = gr.Textbox(label="Search chats", placeholder="Search chats", container=False)
             self.chats = gr.HTML(elem_id="chats", apply_default_css=False)
+            self.host.panel()
         with gr.Sidebar(width=320, position="right", elem_classes="greenroom") as self.right:
             self.cast = gr.HTML(elem_id="cast", apply_default_css=False)
             self.thoughts = gr.Checkbox(label="Show thoughts (spoilers)", container=False)
@@ -128,7 +129,7 @@ class Page:
             self.scene,
             self.afresh,
         )
-        self.scene.focus(lambda: gr.update(choices=list(scene_files())), None, self.scene, **PRIVATE)
+        self.scene.focus(self._scenes, None, self.scene, **PRIVATE)
         self.remote.submit(self._clicked, self.chat_id, self.outputs, **PRIVATE)
         self.remote.input(self._typing, self.chat_id, **PRIVATE)
         self.thoughts.change(self._toggle_thoughts, [self.chat_id, self.thoughts], self.chatbot, **PRIVATE)
@@ -156,11 +157,12 @@ class Page:
 
     def _screen(self, request: gr.Request, chat_id: str) -> Screen:
         if request.session_hash not in self._screens:
+            studio = self.host.studio(request)
             try:
-                conversation = self.studio.open(chat_id)
+                conversation = studio.open(chat_id)
             except GreenroomError:
-                conversation = self.studio.latest()
-            self._screens[request.session_hash] = Screen(Session(self.studio, conversation, paced=True))
+                conversation = studio.latest()
+            self._screens[request.session_hash] = Screen(Session(studio, conversation, paced=True))
         return self._screens[request.session_hash]
 
     async def _draw(self, screen: Screen, frames: AsyncGenerator[None], redraw: bool = True) -> Updates:
@@ -223,5 +225,8 @@ class Page:
         for picker in pickers:
             picker.focus(self._models, None, picker, **PRIVATE)
 
-    async def _models(self) -> dict[str, Any]:
-        return gr.update(choices=[("Default", ""), *await self.studio.models.offered()])
+    async def _scenes(self, request: gr.Request) -> dict[str, Any]:
+        return gr.update(choices=list(self.host.studio(request).library.scene_files()))
+
+    async def _models(self, request: gr.Request) -> dict[str, Any]:
+        return gr.update(choices=[("Default", ""), *await self.host.studio(request).models.offered()])

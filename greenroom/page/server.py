@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graph.studio import Studio
 from greenroom.markup import HTML
+from greenroom.page.host import Host
 from greenroom.page.http import add_http_api
 from greenroom.page.layout import Page
 from settings.errors import GreenroomError
@@ -24,10 +25,10 @@ _POLICY = "img-src 'self' data:; media-src 'self'; connect-src 'self'; frame-anc
 
 
 def serve(port: int | None, *, open_browser: bool) -> None:
-    studio = Studio()
-    page = Page(studio)
+    host = Host(Studio.own())
+    page = Page(host)
     with page.blocks:
-        add_http_api(studio)
+        add_http_api(host)
     try:
         _, url, _ = page.blocks.launch(
             server_name="127.0.0.1",

@@ -9,7 +9,6 @@ from graph.session import Session
 from graph.studio import Studio
 from nodes.events import Event, Ready
 from nodes.state import Emit
-from settings.library import load_scene
 
 
 def chat(scene: str, resume: str | None, *, afresh: bool, as_json: bool) -> None:
@@ -18,9 +17,9 @@ def chat(scene: str, resume: str | None, *, afresh: bool, as_json: bool) -> None
 
 
 async def _chat(scene: str, resume: str | None, afresh: bool, as_json: bool) -> None:
-    studio = Studio()
+    studio = Studio.own()
     try:
-        conversation = studio.open(resume) if resume else studio.create(load_scene(scene), afresh)
+        conversation = studio.open(resume) if resume else studio.create(studio.library.scene(scene), afresh)
         interactive = not as_json and sys.stdin.isatty() and sys.stdout.isatty()
         session = Session(studio, conversation, paced=interactive)
         if as_json:

@@ -21,9 +21,11 @@ def upgrade() -> None:
         "chats",
         *required(id=sa.Text, title=sa.Text, scene=sa.JSON),
         sa.Column("head_id", sa.Integer),
-        *required(muted=sa.JSON, absent=sa.JSON, afresh=sa.Boolean, updated=sa.Float),
+        *required(muted=sa.JSON, absent=sa.JSON, afresh=sa.Boolean, updated=sa.Float, visitor=sa.Text),
+        sa.Column("origin", sa.JSON),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("chats_of_visitor", "chats", ["visitor", "updated"])
     op.create_table(
         "lines",
         sa.Column("id", sa.Integer, primary_key=True),
@@ -32,6 +34,7 @@ def upgrade() -> None:
         *required(witnesses=sa.Text, whisper=sa.Boolean, created=sa.Float),
         sa.Column("thoughts", sa.JSON),
         sa.Column("provenance", sa.JSON),
+        sa.Column("origin", sa.JSON),
         of_chat(),
         sqlite_autoincrement=True,
     )
