@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from starlette.routing import Route
 
 from graph.session import Session
 from greenroom.page.controls import cast_controls, scene_controls
@@ -43,6 +44,7 @@ class BareChatInterface(gr.ChatInterface):
 class Page:
     def __init__(self, host: Host) -> None:
         self.host = host
+        self.routes: list[Route] = []  # for the server to mount
         self._screens: dict[str | None, Screen] = {}
         with gr.Blocks(
             title="Greenroom", fill_height=True, fill_width=True, analytics_enabled=False
@@ -149,13 +151,13 @@ class Page:
         """
 
         async def act(request: gr.Request, chat_id: str, *values: Any) -> Updates:
-            screen = self._screen(request, chat_id)
+            screen = self.screen(request, chat_id)
             async for updates in self._draw(screen, screen.send(command(*values)), redraw):
                 yield updates
 
         listener(act, [self.chat_id, *inputs], self.outputs, **(PRIVATE if redraw else LATEST))
 
-    def _screen(self, request: gr.Request, chat_id: str) -> Screen:
+    def screen(self, request: gr.Request, chat_id: str) -> Screen:
         if request.session_hash not in self._screens:
             studio = self.host.studio(request)
             try:
@@ -187,12 +189,12 @@ class Page:
                 yield changed or gr.skip()
 
     async def _open(self, request: gr.Request) -> Updates:
-        screen = self._screen(request, dict(request.query_params).get("chat", ""))
+        screen = self.screen(request, dict(request.query_params).get("chat", ""))
         async for updates in self._draw(screen, screen.send("")):
             yield updates
 
     async def _load_model(self, request: gr.Request, chat_id: str) -> Updates:
-        screen = self._screen(request, chat_id)
+        screen = self.screen(request, chat_id)
         async for updates in self._draw(screen, screen.watch(screen.session.load_model)):
             yield updates
 
@@ -201,25 +203,25 @@ class Page:
             screen.close()
 
     async def _clicked(self, request: gr.Request, click: gr.EventData, chat_id: str) -> Updates:
-        screen = self._screen(request, chat_id)
+        screen = self.screen(request, chat_id)
         async for updates in self._draw(screen, screen.send(click.text)):
             yield updates
 
     async def _typing(self, request: gr.Request, pause: gr.EventData, chat_id: str) -> None:
-        self._screen(request, chat_id).session.typing(pause.text)
+        self.screen(request, chat_id).session.typing(pause.text)
 
     async def _toggle_thoughts(self, request: gr.Request, chat_id: str, on: bool) -> list[dict[str, str]]:
-        screen = self._screen(request, chat_id)
+        screen = self.screen(request, chat_id)
         screen.show_thoughts = on
         return screen.bubbles()
 
     async def _search(self, request: gr.Request, chat_id: str, text: str) -> str:
-        screen = self._screen(request, chat_id)
+        screen = self.screen(request, chat_id)
         screen.search = text.strip()
         return screen.chats()
 
     def _controls(self, request: gr.Request, chat_id: str) -> None:
-        chat = self._screen(request, chat_id).session.chat
+        chat = self.screen(request, chat_id).session.chat
         pickers = cast_controls(chat, self.bind)
         scene_controls(chat, self.bind)
         for picker in pickers:
