@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from settings.files import Strict
+from settings.lore import LoreEntry
 
 
 def fold(name: str) -> str:
@@ -25,6 +26,9 @@ def _listed(value: Any) -> Any:
 
 Name = Annotated[str, Field(min_length=1, max_length=60), AfterValidator(_one_line)]
 Weight = Annotated[int, Field(ge=0, le=100)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+# An emoji or a thumbnail. In a file it may also be a picture's path, of which the library makes a thumbnail.
+Portrait = Annotated[str, Field(pattern=r"^([^.]{0,12}|data:image/webp;base64,[A-Za-z0-9+/=]+)$")]
 
 
 class Mind(Strict):
@@ -32,7 +36,7 @@ class Mind(Strict):
 
     style: str = ""
     focus: str = ""
-    avoid: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    avoid: Texts = ()
 
 
 class Minds(Strict):
@@ -63,6 +67,11 @@ class Character(Face):
     examples: str = ""  # dialogue; <START> opens each conversation
     system_prompt: str = ""  # these two take the place of our instructions, which {{original}} stands for
     last_instruction: str = ""
+    reminder: str = ""  # repeated near the end of every prompt
+    nickname: str = ""  # what {{char}} stands for, if not the name
+    greetings: Texts = ()  # takes of the first line
+    group_greetings: Texts = ()  # these come first in a cast of several
+    lore: tuple[LoreEntry, ...] = ()
 
     model: str = ""
     voice: str = ""
@@ -72,7 +81,7 @@ class Character(Face):
     talkativeness: float = Field(default=0.5, ge=0, le=1)
 
     colour: str = Field(default="", pattern=r"^(#[0-9a-fA-F]{3}|#[0-9a-fA-F]{6}|[a-zA-Z]*)$")
-    portrait: str = Field(default="", pattern=r"^([^.]{0,12}|data:image/webp;base64,[A-Za-z0-9+/=]+)$")
+    portrait: Portrait = ""
 
     @model_validator(mode="before")
     @classmethod

@@ -1,8 +1,9 @@
-"""TOML files in, validated models out, with mistakes reported by line and key."""
+"""TOML files in, validated models out, with mistakes reported by line and key; and files out, whole."""
 
+import tempfile
 import tomllib
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +12,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from settings.errors import GreenroomError
 
-MAX_FILE_BYTES = 5_000_000
+MAX_FILE_BYTES = 20_000_000
+UNSAVED = "(unsaved)"  # stands for a file's name where only its folder is known
 Key = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -22,17 +24,65 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+class CannotWrite(GreenroomError):
+    """The fault is the disk's, and not the data's."""
+
+
+def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise GreenroomError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        _check_size(path, path.stat().st_size)
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise GreenroomError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise GreenroomError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise GreenroomError(f"{path} is not valid TOML: {error}.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, name: Path | str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise GreenroomError(f"{name} is not valid TOML: {error}.") from None
+
+
+def write_toml(path: Path, data: Mapping[str, Any]) -> None:
+    """Makes the file hold `data` and nothing else. Its comments and layout stay."""
+    from settings.toml_text import to_toml
+
+    old = read_text(path) if path.exists() else ""
+    parse_toml(old, path)  # a hand edit that is half done must not be lost
+    write_text(path, to_toml(data, old))
+
+
+def write_text(path: Path, text: str) -> None:
+    content = text.encode(errors="replace")
+    _check_size(path, len(content))
+    write_bytes(path, content)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """A reader finds the old file or the new one, never a part. Only its owner may read it."""
+    try:
+        path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
+        try:
+            with open(handle, "wb") as file:
+                file.write(content)
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+    except OSError as error:
+        raise CannotWrite(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise GreenroomError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
 
 
 def validate(model: type[Model], data: Any, path: Path | None = None) -> Model:
@@ -52,7 +102,7 @@ def validate(model: type[Model], data: Any, path: Path | None = None) -> Model:
 
 
 def mistake(path: Path | None, key: Key, problem: str) -> GreenroomError:
-    where = [f"{path}, line {line_of(path, key)}"] if path else []
+    where = [f"{path}, line {line_of(path, key)}"] if path and path.is_file() else []
     if names := ".".join(part for part in key if isinstance(part, str)):
         where.append(f"key '{names}'")
     ending = "" if problem.endswith((".", "?")) else "."

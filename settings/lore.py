@@ -52,3 +52,12 @@ class LoreRules(BaseModel):
     whole_words: bool = True
     case_sensitive: bool = False
     search_names: bool = True  # a line is searched as "Speaker: text"
+
+
+class LoreBook(BaseModel):
+    """A file of lore, which scenes and characters take in by naming it in `books`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = Field(min_length=1)
+    lore: tuple[LoreEntry, ...] = ()

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from settings.character import Character, Name, fold
+from settings.character import Character, Name, Portrait, fold
 from settings.errors import GreenroomError, nearest
 from settings.files import Strict
 from settings.lore import LoreEntry, LoreRules
@@ -18,6 +18,7 @@ WORDS: dict[Style, int] = {"roleplay": 100, "banter": 50, "panel": 100}
 class Player(Strict):
     name: Name = "Player"
     description: str = ""
+    portrait: Portrait = ""
 
 
 class Opening(Strict):
@@ -37,7 +38,8 @@ class Scene(Strict):
     steer: bool = True
     player: Player = Player()
     cast: tuple[Character, ...]
-    opening: tuple[Opening, ...] = ()
+    muted: tuple[Name, ...] = ()  # when a chat begins
+    opening: tuple[Opening, ...] = ()  # with none, the cast's greetings
     lore: tuple[LoreEntry, ...] = ()
     lore_rules: LoreRules = LoreRules()
 
