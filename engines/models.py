@@ -16,6 +16,14 @@ class Models:
         self._engines: dict[str, Engine] = {}
         self._default = settings.model
 
+    def reconfigure(self, settings: Settings) -> None:
+        """Applies changed settings from the next reply. An engine that they leave alone stays loaded."""
+        before, self.settings, self._default = self.settings, settings, settings.model
+        for key, engine in list(self._engines.items()):
+            name = engine.server_name
+            if (before.context, before.servers.get(name)) != (settings.context, settings.servers.get(name)):
+                self._engines.pop(key).close()
+
     async def default(self) -> str:
         """The configured model, else a chat model of a running Ollama, else the built-in engine's."""
         if not self._default:

@@ -1,9 +1,11 @@
 """What every way in shares: the saved chats, the models, and one `Conversation` for each open chat."""
 
+from collections.abc import Iterable
 from weakref import WeakValueDictionary
 
 from engines.models import Models
 from graph.conversation import Conversation
+from nodes.state import Turn
 from settings.home import home
 from settings.library import Library
 from settings.scene import Scene
@@ -39,6 +41,17 @@ class Studio:
         """The chat last played, or a first one."""
         saved = self.archive.find()
         return self.open(saved[0].id) if saved else self.create(self.library.scene())
+
+    def allow(self, text: str) -> None:
+        """Sees each line or command first. This and the next two hold nothing back from the owner."""
+
+    def rationed(self, plan: Iterable[Turn]) -> Iterable[Turn]:
+        """As much of a run as one command may ask for."""
+        return plan
+
+    def discreet(self, message: str) -> str:
+        """An error or a notice, as this person may see it."""
+        return message
 
     async def delete(self, chat_id: str) -> None:
         await self.open(chat_id).close()

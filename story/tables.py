@@ -1,6 +1,18 @@
 """The database's tables. A change here needs a new file in `migrations/versions`."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
 
@@ -72,4 +84,20 @@ passages = Table(
     Column("digest", Text, primary_key=True),
     Column("previous", Text, nullable=False),
     Column("text", Text, nullable=False),
+)
+
+visitors = Table(
+    "visitors",
+    metadata,
+    Column("id", Text, primary_key=True),  # a digest of their cookie
+    Column("seen", Float, nullable=False),
+    Column("played", Boolean, nullable=False),  # they did more than load the page
+)
+
+spending = Table(
+    "spending",
+    metadata,
+    Column("day", Integer, primary_key=True, autoincrement=False),  # since 1970, in UTC
+    Column("item", Text, primary_key=True),
+    Column("amount", BigInteger, nullable=False),
 )

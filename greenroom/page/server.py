@@ -1,19 +1,18 @@
 """Serves the page, to this machine only."""
 
 import re
-from pathlib import Path
 
-import gradio as gr
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graph.studio import Studio
-from greenroom.markup import HTML
+from greenroom.page import library
 from greenroom.page.host import Host
 from greenroom.page.http import add_http_api
 from greenroom.page.layout import Page
+from greenroom.page.look import LOOK
 from settings.errors import GreenroomError
 
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
@@ -24,11 +23,12 @@ _ROUTES = re.compile(
 _POLICY = "img-src 'self' data:; media-src 'self'; connect-src 'self'; frame-ancestors 'self'"
 
 
-def serve(port: int | None, *, open_browser: bool) -> None:
+def serve(port: int | None, *, address: str | None = None, public: bool = False, open_browser: bool) -> None:
     host = Host(Studio.own())
     page = Page(host)
     with page.blocks:
         add_http_api(host)
+    routes = [*library.routes(host)]
     try:
         _, url, _ = page.blocks.launch(
             server_name="127.0.0.1",
@@ -37,18 +37,13 @@ def serve(port: int | None, *, open_browser: bool) -> None:
             inbrowser=open_browser,
             quiet=True,
             prevent_thread_lock=True,
-            theme=gr.themes.Default(
-                primary_hue="emerald",
-                font=["system-ui", "sans-serif"],
-                font_mono=["ui-monospace", "monospace"],
-            ),
-            css_paths=[HTML / "lines.css", Path(__file__).with_name("page.css")],
-            app_kwargs={"middleware": [Middleware(Guard)]},
+            app_kwargs={"middleware": [Middleware(Guard)], "routes": routes},
             max_threads=200,  # this caps async events too, and Stop needs a slot
             footer_links=[],
             run_history=False,
             enable_monitoring=False,
             ssr_mode=False,
+            **LOOK,
         )
     except (OSError, OverflowError):
         raise GreenroomError(f"Port {port or 7860} cannot be used; choose another with --port.") from None

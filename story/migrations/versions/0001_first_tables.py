@@ -1,4 +1,4 @@
-"""Format 1: chats, lines, notes and prompt passages."""
+"""Format 1: chats, lines, notes and prompt passages; visitors and what they spend."""
 
 from typing import Any
 
@@ -55,4 +55,12 @@ def upgrade() -> None:
         *required(chat_id=sa.Text, digest=sa.Text, previous=sa.Text, text=sa.Text),
         sa.PrimaryKeyConstraint("chat_id", "digest"),
         of_chat(),
+    )
+    op.create_table(
+        "visitors", *required(id=sa.Text, seen=sa.Float, played=sa.Boolean), sa.PrimaryKeyConstraint("id")
+    )
+    op.create_table(
+        "spending",
+        *required(day=sa.Integer, item=sa.Text, amount=sa.BigInteger),
+        sa.PrimaryKeyConstraint("day", "item"),
     )
