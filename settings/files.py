@@ -1,10 +1,12 @@
 """TOML files in, validated models out, with mistakes reported by line and key; and files out, whole."""
 
+import os
 import tempfile
 import tomllib
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -71,13 +73,17 @@ def write_bytes(path: Path, content: bytes) -> None:
         path.parent.mkdir(mode=0o700, exist_ok=True)
         handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
         try:
-            with open(handle, "wb") as file:
+            with os.fdopen(handle, "wb") as file:
                 file.write(content)
             Path(draft).replace(path)
         finally:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise CannotWrite(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def digest(content: bytes) -> str:
+    return blake2b(content, digest_size=12).hexdigest()
 
 
 def _check_size(path: Path, size: int) -> None:

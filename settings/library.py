@@ -9,14 +9,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from settings import pictures
 from settings.character import Character, fold
 from settings.errors import GreenroomError, nearest
-from settings.files import UNSAVED, Key, mistake, read_text, read_toml, validate, write_bytes
+from settings.files import UNSAVED, Key, digest, mistake, read_text, read_toml, validate, write_bytes
 from settings.home import user_path
 from settings.lore import LoreBook
 from settings.scene import NARRATOR, Player, Scene
@@ -224,10 +223,6 @@ class Library:
             with _blaming(path, (*place, "portrait")):
                 data["portrait"] = pictures.thumbnail(Path(data["portrait"]))
         return data
-
-
-def digest(content: bytes) -> str:
-    return blake2b(content, digest_size=12).hexdigest()
 
 
 @cache

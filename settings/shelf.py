@@ -13,7 +13,16 @@ from typing import Any
 
 from settings.character import fold
 from settings.errors import GreenroomError, nearest
-from settings.files import UNSAVED, CannotWrite, parse_toml, read_text, read_toml, write_text, write_toml
+from settings.files import (
+    UNSAVED,
+    CannotWrite,
+    digest,
+    parse_toml,
+    read_text,
+    read_toml,
+    write_text,
+    write_toml,
+)
 
 Data = dict[str, Any]
 _ABOUT = ("role", "premise", "personality", "description", "notes", "background")
@@ -81,14 +90,18 @@ class Shelf:
         path = self.path(name)
         return read_text(path) if path.exists() else to_toml(self.shipped[path.stem])
 
-    def save(self, data: Data, key: str | None = None) -> str:
+    def version(self, name: str) -> str:
+        """Given to `save`, this keeps it from overwriting a change that was made in between."""
+        return digest(self.text(name).encode())
+
+    def save(self, data: Data, key: str | None = None, version: str = "") -> str:
         """Replaces what is under `key`, keeping its comments, or else adds a file. Returns the key."""
-        key = self._checked(data, key)
+        key = self._checked(data, key, version)
         write_toml(self.folder / f"{key}.toml", data)
         return key
 
-    def save_text(self, text: str, key: str | None = None) -> str:
-        key = self._checked(parse_toml(text, "This"), key)
+    def save_text(self, text: str, key: str | None = None, version: str = "") -> str:
+        key = self._checked(parse_toml(text, "This"), key, version)
         write_text(self.folder / f"{key}.toml", text)
         return key
 
@@ -117,7 +130,9 @@ class Shelf:
             stem = f"{self.noun} {stem}".strip().replace(" ", "-")
         return unused(stem, {key.casefold() for key in [*self._keys(), *self.shipped]}, "{}-{}")
 
-    def _checked(self, data: Data, key: str | None) -> str:
+    def _checked(self, data: Data, key: str | None, version: str) -> str:
+        if key and version and version != self.version(key):
+            raise GreenroomError(f"{key} has been changed since it was opened; open it again.")
         if "use" in data:
             raise GreenroomError("Only a scene's cast and player can `use` another file.")
         self.check(data, self.folder / UNSAVED)

@@ -60,6 +60,14 @@ def test_a_bad_value_is_refused_and_the_file_stays(library):
     assert library.characters.read(key) == {"name": "Ada"}
 
 
+def test_a_save_does_not_overwrite_a_change_made_since_reading(library):
+    key = library.characters.save({"name": "Ada"})
+    version = library.characters.version(key)
+    library.characters.save({"name": "Ada", "role": "pilot"}, key, version)
+    with pytest.raises(GreenroomError, match="changed since"):
+        library.characters.save({"name": "Ada", "role": "cook"}, key, version)
+
+
 def test_search_sees_hand_edits_and_a_broken_file_hides_nothing(library):
     shelf = library.characters
     shelf.save({"name": "Bo", "background": "Zoë's cook."})
@@ -101,7 +109,7 @@ def test_deleting_spares_what_is_in_use_and_takes_the_picture_along(library):
     library.delete(library.characters, ada)
     assert library.card(copy)["portrait"].startswith("data:")
     library.delete(library.characters, copy)
-    assert not [path for path in library.folder.rglob("*") if path.is_file()]
+    assert not list(library.folder.glob("*/*"))
 
 
 def test_a_confined_library_reads_nothing_outside_its_folder(tmp_path):
