@@ -1,0 +1,1 @@
+"""Reading a chat aloud: which words are said, and in whose voice."""
