@@ -22,7 +22,9 @@ def main() -> None:
             os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # read at import, and by every Blocks
             from greenroom.page.server import serve
 
-            serve(options.port, open_browser=not options.no_browser)
+            serve(
+                options.port, address=options.host, public=options.public, open_browser=not options.no_browser
+            )
     except GreenroomError as error:
         sys.exit(str(error))
     except (KeyboardInterrupt, BrokenPipeError):
@@ -33,14 +35,29 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="greenroom", description="A group chat with AI characters. With no command, starts the web app."
     )
-    parser.set_defaults(port=None, no_browser=False)
     commands = parser.add_subparsers(dest="command")
-    serve = commands.add_parser("serve", help="start the web app, on this machine only")
-    serve.add_argument("--port", type=int, metavar="N", help="by default, the first free port from 7860")
-    serve.add_argument("--no-browser", action="store_true", help="do not open the page")
+    # An option of `serve` must not undo the same one given before it.
+    serve = commands.add_parser("serve", help="start the web app", argument_default=argparse.SUPPRESS)
+    for app in (parser, serve):
+        app.add_argument("--port", type=int, metavar="N", help="by default, the first free port from 7860")
+        app.add_argument(
+            "--host",
+            metavar="ADDRESS",
+            help="listen here instead of 127.0.0.1; needs --public or GREENROOM_PASSWORD",
+        )
+        app.add_argument(
+            "--public", action="store_true", help="serve strangers: each gets their own chats, within limits"
+        )
+        app.add_argument("--no-browser", action="store_true", help="do not open the page")
     chat = commands.add_parser("chat", help="chat in the terminal")
     start = chat.add_mutually_exclusive_group()
-    start.add_argument("scene", nargs="?", default="", metavar="SCENE", help="a scene's name, or a TOML file")
+    start.add_argument(
+        "scene",
+        nargs="?",
+        default="",
+        metavar="SCENE",
+        help="a scene's name or file, or characters: NAME+NAME",
+    )
     start.add_argument("--resume", metavar="CHAT", help="go on with a saved chat")
     chat.add_argument("--afresh", action="store_true", help="with no memories of you from other chats")
     chat.add_argument("--json", action="store_true", help="write one JSON event a line, for programs")

@@ -40,6 +40,9 @@ class LoreEntry(BaseModel):
     cooldown: int = Field(default=0, ge=0)
     delay: int = Field(default=0, ge=0)
 
+    def __hash__(self) -> int:
+        return hash(self.content)  # a scene is hashed often, and may hold thousands
+
 
 class LoreRules(BaseModel):
     """How a scene's lore is searched for, and how much room it gets."""
@@ -61,3 +64,8 @@ class LoreBook(BaseModel):
 
     name: str = Field(min_length=1)
     lore: tuple[LoreEntry, ...] = ()
+
+
+def standing_note(text: str) -> LoreEntry:
+    """An entry that is in every prompt, after the others."""
+    return LoreEntry(content=text, constant=True, order=10**6, triggers_lore=False)

@@ -6,16 +6,19 @@ from typing import Any
 import sqlalchemy as sa
 
 from settings.errors import GreenroomError
+from settings.lore import LoreEntry, standing_note
 from settings.scene import Scene
 from story import tables
 from story.line import Kind, Line
+from story.macros import Macros, played
 from story.notes import Notes
 from story.transcript import Transcript
 
 
 class Chat:
     title: str
-    scene: Scene
+    written: Scene
+    scene: Scene  # the same, with its macros expanded
     muted: frozenset[str]
     absent: frozenset[str]
     afresh: bool  # memories from other chats are left out
@@ -37,7 +40,9 @@ class Chat:
                 raise GreenroomError(f"There is no chat {self.id}; /chats lists them, and /new starts one.")
             self.transcript.load(connection, row.head_id)
         if row.scene != self._stored_scene:
-            self.scene, self._stored_scene = Scene.model_validate(row.scene), row.scene
+            self.written, self._stored_scene = Scene.model_validate(row.scene), row.scene
+            self.scene = played(self.written, self.id)
+            self._lore: dict[str, tuple[LoreEntry, ...]] = {}
         self.title, self.afresh = row.title, row.afresh
         self.muted, self.absent = frozenset(row.muted), frozenset(row.absent)
 
@@ -52,6 +57,17 @@ class Chat:
             muted=sorted(self.muted.intersection(scene.names)),
             absent=sorted(self.absent.intersection(scene.names)),
         )
+
+    def lore(self, name: str) -> tuple[LoreEntry, ...]:
+        """All the lore that a character knows, with its macros expanded."""
+        if name not in self._lore:
+            card = self.written.member(name)
+            shared = (entry for entry in self.written.lore if name in entry.known_by or not entry.known_by)
+            own = (entry.model_copy(update={"known_by": ()}) for entry in card.lore)
+            reminder = [standing_note(card.reminder)] if card.reminder else []
+            entries = dict.fromkeys([*shared, *own, *reminder])
+            self._lore[name] = tuple(map(Macros.of(self.written, card, self.id).fill, entries))
+        return self._lore[name]
 
     @property
     def present(self) -> list[str]:
@@ -71,3 +87,8 @@ class Chat:
 def whispered(line: Line, listener: str) -> Line:
     """The line, heard by `listener` alone, who may be the player."""
     return replace(line, whisper=True, witnesses=line.witnesses & {line.speaker, listener})
+
+
+def is_hidden(line: Line) -> bool:
+    """A hidden line is for the player's eyes alone: a whisper that nobody heard, not even its speaker."""
+    return line.whisper and not line.witnesses

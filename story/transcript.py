@@ -20,6 +20,9 @@ _NEW_LINES = (
     .where(_LINES.chat_id == sa.bindparam("chat"), _LINES.id > sa.bindparam("after"))
     .order_by(_LINES.id)
 )
+_BEHIND = ("created", "thoughts", "provenance", "origin")
+_INSERT = tables.lines.insert().returning(_LINES.id)
+_SET_PARENT = tables.lines.update().where(_LINES.id == sa.bindparam("line"))
 _SET_HEAD = tables.chats.update().where(_CHATS.id == sa.bindparam("chat"))
 
 
@@ -30,6 +33,15 @@ class Backstage:
     thoughts: dict[str, str] = field(default_factory=dict)
     notes: Sequence[Note] = ()
     calls: Sequence[provenance.Call] = ()
+
+
+@dataclass(frozen=True)
+class Draft:
+    """One of many lines that are saved together."""
+
+    line: Line
+    after: int | None  # its parent's place among them, which is before its own
+    behind: Mapping[str, Any] = field(default_factory=dict)  # any of the columns in `_BEHIND`
 
 
 class Transcript:
@@ -99,24 +111,43 @@ class Transcript:
         self._move_head(insert)
         return self.branch[-1]
 
+    def graft(self, drafts: Sequence[Draft], head: int | None) -> None:
+        """Saves a tree of lines after the head, in one transaction, and goes to the one at place `head`."""
+
+        def insert(connection: sa.Connection) -> int | None:
+            ids = self._insert_all(connection, drafts, self.head)
+            place = head
+            while place is not None:
+                notes.attach(connection, self._chat_id, replace(drafts[place].line, id=ids[place]))
+                place = drafts[place].after
+            return self.head if head is None else ids[head]
+
+        self._move_head(insert)
+
     def revise(self, old: Line, text: str, calls: Sequence[provenance.Call] = ()) -> Line:
         """Adds a sibling with other words, followed by copies of the lines that followed `old`."""
         position = self.branch.index(old)
         edited = replace(old, text=text, status="complete")
 
         def insert(connection: sa.Connection) -> int:
-            behind = self._behind(connection, [line.id for line in self.branch[position:]])
+            later, behind = self.branch[position + 1 :], self._behind(connection, old.id)
             made = provenance.store(connection, self._chat_id, calls)
             own = {**behind[old.id], "provenance": (behind[old.id]["provenance"] or []) + made}
-            head = self._insert(connection, edited, own)
-            notes.reword(connection, self._chat_id, old, replace(edited, id=head))
-            for line in self.branch[position + 1 :]:
-                head = self._insert(connection, replace(line, parent_id=head), behind[line.id])
-                notes.carry_past_edit(connection, line.id, head, old.witnesses)
-            return head
+            copies = [Draft(line, place, behind[line.id]) for place, line in enumerate(later)]
+            ids = self._insert_all(connection, [Draft(edited, None, own), *copies], old.parent_id)
+            notes.reword(connection, self._chat_id, old, replace(edited, id=ids[0]))
+            for line, copy in zip(later, ids[1:], strict=True):
+                notes.carry_past_edit(connection, line.id, copy, old.witnesses)
+            return ids[-1]
 
         self._move_head(insert)
         return self.branch[position]
+
+    def tree(self) -> list[tuple[Line, dict[str, Any]]]:
+        """Every line of every branch, oldest first, with what is stored behind it."""
+        with self._database.connect() as connection:
+            behind = self._behind(connection, 0)
+        return [(line, behind[line.id]) for line in self._lines.values() if line.id in behind]
 
     def go_to(self, line_id: int | None) -> None:
         self._move_head(lambda _: line_id)
@@ -158,20 +189,30 @@ class Transcript:
             self.load(connection, head)
 
     def _insert(self, connection: sa.Connection, line: Line, behind: Mapping[str, Any]) -> int:
+        return connection.execute(_INSERT, self._row(line, behind)).scalar_one()
+
+    def _insert_all(self, connection: sa.Connection, drafts: Sequence[Draft], root: int | None) -> list[int]:
+        """Ids are known only once the rows are in, so the parents are set afterwards."""
+        if not drafts:
+            return []
+        connection.execute(tables.lines.insert(), [self._row(draft.line, draft.behind) for draft in drafts])
+        ids = list(connection.scalars(_NEW_PARENTS, {"chat": self._chat_id, "after": self._newest}))
+        parents = (root if draft.after is None else ids[draft.after] for draft in drafts)
+        rows = [{"line": line, "parent_id": parent} for line, parent in zip(ids, parents, strict=True)]
+        connection.execute(_SET_PARENT, rows)
+        return ids
+
+    def _row(self, line: Line, behind: Mapping[str, Any]) -> dict[str, Any]:
         row = {
             key: getattr(line, key) for key in ("parent_id", "speaker", "kind", "text", "status", "whisper")
         }
-        row |= {
-            "chat_id": self._chat_id,
-            "witnesses": "\n".join(sorted(line.witnesses)),
-            "created": time.time(),
-        }
-        return connection.execute(tables.lines.insert().returning(_LINES.id), {**row, **behind}).scalar_one()
+        row |= {"chat_id": self._chat_id, "witnesses": "\n".join(sorted(line.witnesses))}
+        return row | dict.fromkeys(_BEHIND) | {"created": time.time(), **behind}
 
-    def _behind(self, connection: sa.Connection, ids: list[int]) -> dict[int, dict[str, Any]]:
-        columns = _LINES["created", "thoughts", "provenance"]
-        query = sa.select(_LINES.id, *columns).where(_LINES.chat_id == self._chat_id, _LINES.id >= ids[0])
-        return {row.id: {c.name: row._mapping[c] for c in columns} for row in connection.execute(query)}
+    def _behind(self, connection: sa.Connection, first: int) -> dict[int, dict[str, Any]]:
+        query = sa.select(_LINES.id, *_LINES[_BEHIND]).where(_LINES.chat_id == self._chat_id)
+        rows = connection.execute(query.where(_LINES.id >= first))
+        return {line_id: dict(zip(_BEHIND, behind, strict=True)) for line_id, *behind in rows}
 
 
 _NEW_PARENTS = _NEW_LINES.with_only_columns(_LINES.id, _LINES.parent_id)

@@ -83,7 +83,7 @@ def view_for(chat: Chat, line: Line, unsaved: Line | None = None) -> View:
         present,
         lines,
         card=scene.member(name),
-        lore=tuple(entry for entry in scene.lore if name in entry.known_by or not entry.known_by),
+        lore=chat.lore(name),
         lore_rules=scene.lore_rules,
         feelings=next(iter(feelings_over_time(notes, name, 1, until)), Feelings()),
         summary=next(iter(notes.latest(name, "summary", 1, until)), None),

@@ -5,11 +5,12 @@ import re
 from typing import Any
 
 from graph.commands.order import Order, command
-from nodes.events import Done
+from nodes.events import Done, Message
 from settings.character import fold
 from settings.errors import GreenroomError, nearest
 from settings.files import validate
 from settings.scene import Scene
+from story.opening import greet
 
 
 def _switch(usage: str, summary: str, column: str, on: bool, outcome: str) -> None:
@@ -55,6 +56,13 @@ async def remove(order: Order, name: str) -> None:
     order.emit(Done(f"{name} is out of the cast."))
 
 
+@command("/persona NAME", "play as a persona from the library")
+async def persona(order: Order, name: str) -> None:
+    player = order.studio.library.build_player({"use": name})
+    order.chat.recast(validate(Scene, {**_scene_data(order), "player": player}))
+    order.emit(Done(f"You are {player.name}."))
+
+
 @command("/set [NAME:] KEY = VALUE", "change a key of the scene, such as premise, or of NAME's card")
 async def set_(order: Order, argument: str) -> None:
     target, equals, value = argument.partition("=")
@@ -73,7 +81,8 @@ async def set_(order: Order, argument: str) -> None:
     if last in ("emotional", "rational") and not path:
         del table["emotional"], table["rational"]  # the other becomes the rest of 100
     listed = isinstance(table.get(last), list)
-    table[last] = [part.strip() for part in value.split(",") if part.strip()] if listed else value.strip()
+    parts = [value] if last.endswith("greetings") else value.split(",")
+    table[last] = [part.strip() for part in parts if part.strip()] if listed else value.strip()
     if key == "title":
         order.chat.update(title=value.strip())
     order.chat.recast(validate(Scene, data))
@@ -84,6 +93,8 @@ def _join(order: Order, card: dict[str, Any]) -> None:
     data = _scene_data(order)
     order.chat.recast(validate(Scene, {**data, "cast": [*data["cast"], card]}))
     order.emit(Done(f"{order.chat.scene.names[-1]} has joined."))
+    for line in [] if order.conversation.busy else greet(order.chat):
+        order.emit(Message.of(line))
 
 
 def _names_used(order: Order) -> set[str]:
@@ -92,4 +103,4 @@ def _names_used(order: Order) -> set[str]:
 
 
 def _scene_data(order: Order) -> dict[str, Any]:
-    return order.chat.scene.model_dump(mode="json")
+    return order.chat.written.model_dump(mode="json")

@@ -9,7 +9,7 @@ from nodes.events import Done, Info, Message
 OPENING_LINES = 10
 
 
-@command("/new [SCENE]", "start another chat, from a scene's name or file")
+@command("/new [SCENE]", "start another chat, from a scene's name or file, or from NAME+NAME")
 async def new(order: Order, scene: str) -> None:
     await _move(order, order.studio.create(order.studio.library.scene(scene)))
 

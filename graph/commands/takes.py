@@ -7,7 +7,9 @@ from graph.commands.order import Order, command, count, only_id, split_id
 from nodes.events import Done, Inspection, Message
 from nodes.state import Turn
 from settings.errors import GreenroomError
+from story.chat import is_hidden
 from story.line import Line
+from story.opening import greet
 
 
 @command("/retry [#ID]", "another take of the last reply, or of that one")
@@ -16,6 +18,8 @@ async def retry(order: Order, argument: str) -> None:
     order.line(line_id)
     await order.take_floor()
     line, chat = order.line(line_id), order.chat
+    if is_hidden(line):
+        raise GreenroomError(f"Line #{line.id} is hidden from the cast; /edit changes it.")
     if line.kind != "player":
         await order.play([Turn(_again(order, line), "was asked for another take")])
     elif line_id is not None:
@@ -30,7 +34,7 @@ async def retry(order: Order, argument: str) -> None:
 @command("/continue", "have the last reply go on")
 async def continue_(order: Order, _: str) -> None:
     line = order.line(None)
-    if order.conversation.busy or line.kind != "character" or line.status != "complete":
+    if order.conversation.busy or line.kind != "character" or line.status != "complete" or is_hidden(line):
         raise GreenroomError("Only a character's complete reply can be continued; use /retry or /edit.")
     await order.play([Turn(_again(order, line), "was asked to go on", continues=line)])
 
@@ -54,6 +58,8 @@ async def take(order: Order, argument: str) -> None:
     transcript.go_to(transcript.tip(chosen.id))
     takes = transcript.takes(chosen)
     order.emit(Done(f"Take {takes.index(chosen) + 1} of {len(takes)}. {chosen.speaker}: {chosen.text}"))
+    for line in greet(order.chat):
+        order.emit(Message.of(line))
 
 
 @command("/edit [#ID] TEXT", "reword the last line, or that one; the lines after it stay")
