@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 import sqlalchemy as sa
 
@@ -55,15 +56,20 @@ class Session:
         self.conversation.rest("" if draft.startswith("/") or len(draft) > commands.MAX_LINE else draft)
 
     async def _attempt(self, work: Callable[[Emit], Awaitable[None]], emit: Emit) -> None:
-        def notices_once(event: Event) -> None:
+        def tell(event: Event) -> None:
+            """Each notice once, and nothing that this person should not see."""
             if isinstance(event, Notice):
                 if event in self._told:
                     return
                 self._told.add(event)
+            if isinstance(event, Error | Notice):
+                event = replace(event, message=self.studio.discreet(event.message))
+            elif isinstance(event, Status):
+                event = Status(self.studio.discreet(event.text))
             emit(event)
 
         # A task of its own, so that another command can stop it without stopping our caller.
-        task = asyncio.ensure_future(work(notices_once))
+        task = asyncio.ensure_future(work(tell))
         try:
             await asyncio.wait([task])
         except asyncio.CancelledError:
@@ -74,10 +80,10 @@ class Session:
             if not task.cancelled():
                 task.result()
         except GreenroomError as error:
-            emit(Error(str(error)))
+            tell(Error(str(error)))
         except sa.exc.OperationalError as error:
-            emit(Error(f"The chat could not be saved ({error.orig}); check the disk, then try again."))
+            tell(Error(self.studio.unsaved(error)))
         for notice in list(self.conversation.notices):
-            notices_once(notice)
+            tell(notice)
         self.conversation.rest()
         emit(Ready(self.chat.id))

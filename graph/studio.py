@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from weakref import WeakValueDictionary
 
+import sqlalchemy as sa
+
 from engines.models import Models
 from graph.conversation import Conversation
 from nodes.state import Turn
@@ -52,6 +54,9 @@ class Studio:
     def discreet(self, message: str) -> str:
         """An error or a notice, as this person may see it."""
         return message
+
+    def unsaved(self, error: sa.exc.DBAPIError) -> str:
+        return f"The chat could not be saved ({error.orig}); check the disk, then try again."
 
     async def delete(self, chat_id: str) -> None:
         await self.open(chat_id).close()

@@ -1,6 +1,7 @@
 """The user's settings: `settings.toml` in the data folder, with the environment on top."""
 
 import os
+import tomllib
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -9,6 +10,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from settings.errors import GreenroomError
 from settings.files import Strict, read_toml, validate
 from settings.home import home
+from settings.hosting import Hosting
 
 MIN_CONTEXT = 512
 
@@ -42,6 +44,7 @@ class Settings(Strict):
     think_ahead: bool = True
     voices: str = "browser"
     servers: dict[str, Server] = Field(default_factory=dict)
+    hosting: Hosting = Field(default_factory=Hosting)
 
 
 def load_settings() -> Settings:
@@ -68,5 +71,17 @@ def load_settings() -> Settings:
             "model": env.get("GREENROOM_MODEL", saved.model),
             "context": int(context) if context else saved.context,
             "servers": usual | saved.servers,
+            "hosting": _with_changes(saved.hosting, env.get("GREENROOM_HOSTING", "")),
         }
     )
+
+
+def _with_changes(hosting: Hosting, changes: str) -> Hosting:
+    """A Space has variables, but no settings file."""
+    try:
+        return Hosting.model_validate(dict(hosting) | tomllib.loads(f"table = {{{changes}}}")["table"])
+    except tomllib.TOMLDecodeError:
+        raise GreenroomError('Write GREENROOM_HOSTING like this: slots = 4, models = ["openai:x"]') from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise GreenroomError(f"In GREENROOM_HOSTING, key '{first['loc'][0]}': {first['msg']}.") from None

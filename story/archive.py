@@ -13,6 +13,24 @@ from story import tables
 from story.chat import Chat
 
 _CHATS, _LINES = tables.chats.c, tables.lines.c
+ROW_BYTES = 100  # besides its text
+
+
+def _size_of(table: sa.Table, *columns: str) -> sa.ScalarSelect[int]:
+    lengths = (sa.func.coalesce(sa.func.length(sa.cast(table.c[name], sa.Text)), 0) for name in columns)
+    total = sa.func.coalesce(sa.func.sum(sum(lengths, sa.literal(ROW_BYTES))), 0)
+    rows = table if table is tables.chats else table.join(tables.chats)
+    return (
+        sa.select(total).select_from(rows).where(_CHATS.visitor == sa.bindparam("visitor")).scalar_subquery()
+    )
+
+
+_SIZE = sa.select(
+    _size_of(tables.chats, "title", "scene", "origin")
+    + _size_of(tables.lines, "text", "thoughts", "provenance", "origin")
+    + _size_of(tables.notes, "text")
+    + _size_of(tables.passages, "text")
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +72,11 @@ class Archive:
             query = query.where(in_title | sa.exists().where(_LINES.chat_id == _CHATS.id, in_line))
         with self.database.connect() as connection:
             return [SavedChat(*row) for row in connection.execute(query)]
+
+    def size(self) -> int:
+        """Roughly the bytes that all these chats take in the database."""
+        with self.database.connect() as connection:
+            return int(connection.execute(_SIZE, {"visitor": self.visitor}).scalar_one())
 
     def delete(self, chat_id: str) -> None:
         with self.database.begin() as connection:

@@ -18,6 +18,7 @@ async def perform(order: Order, text: str) -> None:
         raise GreenroomError(f"That line has {len(text):,} characters, and the limit is {MAX_LINE:,}.")
     if not text:
         return
+    order.studio.allow(text)
     with suppress(GreenroomError):  # the chat was deleted elsewhere; /new and /open must still work
         order.chat.refresh()
     if not text.startswith("/") or text.startswith("//"):

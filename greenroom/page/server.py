@@ -1,44 +1,55 @@
-"""Serves the page, to this machine only."""
+"""Serves the page: to this machine, to whoever has the password, or to the public."""
 
-import re
+import os
 
-from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from graph.public import House
 from graph.studio import Studio
 from greenroom.page import library
+from greenroom.page.guard import LOOPBACK, Guard
 from greenroom.page.host import Host
 from greenroom.page.http import add_http_api
 from greenroom.page.layout import Page
 from greenroom.page.look import LOOK
+from greenroom.page.public import PublicHost
 from settings.errors import GreenroomError
+from settings.home import home
+from settings.hosting import on_space
+from settings.servers import load_settings
+from story.database import open_database
 
-_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
-# Gradio would otherwise accept uploads, serve files and relay URLs, though the page uses none of that.
-_ROUTES = re.compile(
-    r"/gradio_api/(queue/|heartbeat/|call/|cancel$|reset/?$|startup-events$|info/?$|app_id/?$)"
-)
-_POLICY = "img-src 'self' data:; media-src 'self'; connect-src 'self'; frame-ancestors 'self'"
+SHORTEST_PASSWORD = 12  # nothing slows down guessing
 
 
 def serve(port: int | None, *, address: str | None = None, public: bool = False, open_browser: bool) -> None:
-    host = Host(Studio.own())
+    if on_space():
+        public, address = True, address or os.environ.get("GRADIO_SERVER_NAME", "0.0.0.0")
+    address = _bracketed(address or "127.0.0.1")
+    password = _password(needed=not (public or LOOPBACK.fullmatch(address)))
+    host = PublicHost(House(load_settings(), open_database(home()), home())) if public else Host(Studio.own())
+    # Otherwise Gradio keeps 10,000 events, and puts them all through pandas after each new one.
+    os.environ.update(GRADIO_ANALYTICS_MAX_EVENTS="1", GRADIO_ANALYTICS_CACHE_FREQUENCY=str(2**62))
     page = Page(host)
     with page.blocks:
         add_http_api(host)
-    routes = [*library.routes(host)]
+    guard = Middleware(Guard, public=public, password=password, embedded_in=host.embedded_in)
+    routes = [*host.routes(), *library.routes(host)]
     try:
         _, url, _ = page.blocks.launch(
-            server_name="127.0.0.1",
+            server_name=address,
             server_port=port,
             share=False,
-            inbrowser=open_browser,
+            inbrowser=open_browser and not public,
             quiet=True,
             prevent_thread_lock=True,
-            app_kwargs={"middleware": [Middleware(Guard)], "routes": routes},
-            max_threads=200,  # this caps async events too, and Stop needs a slot
+            app_kwargs={
+                "middleware": [guard, *host.middleware()],
+                "routes": routes,
+                "lifespan": host.lifespan,
+            },
+            max_threads=2 * host.seats,  # this caps async events too, and Stop needs a slot
+            state_session_capacity=2 * host.seats,
             footer_links=[],
             run_history=False,
             enable_monitoring=False,
@@ -46,30 +57,25 @@ def serve(port: int | None, *, address: str | None = None, public: bool = False,
             **LOOK,
         )
     except (OSError, OverflowError):
-        raise GreenroomError(f"Port {port or 7860} cannot be used; choose another with --port.") from None
-    print(f"Greenroom is at {url} (Ctrl-C quits)", flush=True)
+        raise GreenroomError(
+            f"Port {port or 7860} of {address} cannot be used; choose another with --port or --host."
+        ) from None
+    print(f"Greenroom is at {url} ({'in public mode; ' * public}Ctrl-C quits)", flush=True)
     page.blocks.block_thread()
 
 
-class Guard:
-    """Keeps other web pages from driving the app, and the page from loading anything from other hosts."""
+def _bracketed(address: str) -> str:
+    """An IPv6 address as a URL holds it."""
+    return f"[{address.strip('[]')}]" if ":" in address else address
 
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_policy(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).append("Content-Security-Policy", _POLICY)
-            await send(message)
-
-        allowed = scope["type"] == "lifespan" or self._allowed(scope["path"], Headers(scope=scope))
-        await (self.app if allowed else PlainTextResponse("Forbidden", 403))(scope, receive, with_policy)
-
-    @staticmethod
-    def _allowed(path: str, headers: Headers) -> bool:
-        host = headers.get("host", "")
-        own_page = headers.get("origin", f"http://{host}") == f"http://{host}"
-        return bool(
-            _LOOPBACK.fullmatch(host) and own_page and (_ROUTES.match(path) or "/gradio_api/" not in path)
+def _password(*, needed: bool) -> str:
+    password = os.environ.get("GREENROOM_PASSWORD", "")
+    if needed and not password:
+        raise GreenroomError(
+            "Listening beyond this machine would open your chats and keys to the network. "
+            "Set GREENROOM_PASSWORD, or add --public to give each visitor chats of their own."
         )
+    if password and len(password) < SHORTEST_PASSWORD:
+        raise GreenroomError(f"GREENROOM_PASSWORD must have {SHORTEST_PASSWORD} characters or more.")
+    return password

@@ -1,0 +1,15 @@
+// Runs as the #terms component, whose root is `element`.
+async function exchange(fields) {
+  const response = await fetch("visitor/key", fields && { method: "POST", body: JSON.stringify(fields) });
+  const { model, error } = await response.json();
+  element.querySelector("output").textContent =
+    error ?? (model ? `Replies come from ${model}, on your key.` : "Replies come from the host's model.");
+}
+
+element.addEventListener("submit", (event) => {
+  event.preventDefault();
+  exchange(Object.fromEntries(new FormData(event.target)));
+  event.target.elements.key.value = "";
+});
+element.addEventListener("click", (event) => event.target.name === "forget" && exchange({}));
+element.addEventListener("toggle", (event) => event.target.querySelector("form") && exchange(), true);
