@@ -1,6 +1,7 @@
 """What every model server offers, and how its failures are put into words."""
 
 import asyncio
+import copy
 import ipaddress
 import re
 import time
@@ -9,7 +10,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypedDict
+from typing import Literal, Self, TypedDict
 from urllib.parse import urlsplit
 
 from settings.errors import GreenroomError
@@ -79,8 +80,18 @@ class Engine(ABC):
         self.thinks_aloud: bool | None = True if REASONING_MODELS.search(model) else None
         self.reasons = bool(self.thinks_aloud)  # in any form, and so needs tokens for it
         self.density = 1.0  # real tokens per estimated one, once the server has counted more than we did
-        # Side by side, calls to a server on this machine would each read the whole prompt.
-        self._queue = asyncio.Lock() if self.local else nullcontext()
+        self._queue = asyncio.Lock()
+
+    def twin(self) -> Self:
+        """The same connection, with a queue of its own, and its own lessons about the model."""
+        twin = copy.copy(self)
+        twin._queue = asyncio.Lock()
+        return twin
+
+    @property
+    def side_by_side(self) -> bool:
+        """Whether calls that share a prefix gain by running at once. Most local servers would read it for each."""
+        return not self.local
 
     @property
     def room(self) -> int:
@@ -120,7 +131,7 @@ class Engine(ABC):
 
     async def stream(self, request: Request, report: Report) -> AsyncGenerator[str]:
         """The reply, piece by piece. Closing this cancels the request at the server."""
-        queue = nullcontext() if request.background else self._queue
+        queue = nullcontext() if request.background or self.side_by_side else self._queue
         async with queue, aclosing(self._stream(request, report)) as pieces:
             started = time.perf_counter()
             try:

@@ -55,6 +55,7 @@ class OllamaEngine(Engine):
     async def prepare(self, progress: Progress) -> None:
         if self._prepared:
             return
+        _ = self._chat  # made now, so that twins share it
         with suppress(ModelError), self._worded():  # the chat request will name the real trouble
             shown = await self._probe.show(self.model)
             for key, limit in (shown.modelinfo or {}).items():

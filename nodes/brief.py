@@ -6,6 +6,7 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
+from engines.base import Engine
 from nodes.events import Notice, Status
 from nodes.prompt import Prompt, Question
 from nodes.state import Context, MindInput, Turn
@@ -37,11 +38,18 @@ async def brief(state: MindInput, runtime: Runtime[Context]) -> dict[str, Any]:
 
 async def prompt_for(view: View, context: Context) -> Prompt:
     scene = context.chat.scene
-    model = (view.card or scene.cast[0]).model
+    # The narrator and the player borrow the model that spoke last, which the server still has loaded.
+    cards = {card.name: card for card in scene.cast}
+    spoke = (cards[line.speaker] for line in reversed(view.lines) if line.speaker in cards)
+    engine = await engine_for((view.card or next(spoke, scene.cast[0])).model, context)
+    return Prompt(view, engine, THINKING_TOKENS if view.card and scene.mind == "full" else 0)
+
+
+async def engine_for(model: str, context: Context) -> Engine:
     engine = await context.models.ready(model, lambda text: context.emit(Status(text)))
     if engine.notice:
         context.emit(Notice(engine.notice))
-    return Prompt(view, engine, THINKING_TOKENS if view.card and scene.mind == "full" else 0)
+    return engine
 
 
 def _reminded(prompt: Prompt, card: Character, context: Context) -> Prompt:

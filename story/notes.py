@@ -30,11 +30,14 @@ _OF_CHAT = _LIVE.where(
 ).limit(sa.bindparam("limit"))
 _MENTIONING = _OF_CHAT.where(_NOTES.text.regexp_match(sa.bindparam("pattern")))
 _PINNED = _OF_CHAT.where(_NOTES.pinned)
-_OF_VISITOR = sa.exists().where(
-    tables.chats.c.id == _NOTES.chat_id, tables.chats.c.visitor == sa.bindparam("visitor")
-)
-_OF_PLAYER = _LIVE.where(_NOTES.about == sa.bindparam("player"), _OF_VISITOR)
 ALL = 2**31 - 1
+
+
+def _of_visitor(visitor: object) -> sa.ColumnElement[bool]:
+    return sa.exists().where(tables.chats.c.id == _NOTES.chat_id, tables.chats.c.visitor == visitor)
+
+
+_OF_PLAYER = _LIVE.where(_NOTES.about == sa.bindparam("player"), _of_visitor(sa.bindparam("visitor")))
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class Notes:
 
     def _twins(self, connection: sa.Connection, note_id: int) -> sa.ColumnElement[bool]:
         """The note and its copies: the player may have said it twice, and edits copy notes."""
-        editable = ((_NOTES.kind == "memory") & _OF_VISITOR.params(visitor=self._visitor)) | (
+        editable = ((_NOTES.kind == "memory") & _of_visitor(self._visitor)) | (
             (_NOTES.kind == "imagined") & (_NOTES.chat_id == self._chat_id)
         )
         note = connection.execute(tables.notes.select().where(_NOTES.id == note_id, editable)).first()

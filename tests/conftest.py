@@ -1,12 +1,15 @@
 import os
+import secrets
 import socket
 import time
 
+import psycopg
 import pytest
 from hypothesis import settings
 
 import greenroom
 from engines.encoders import Encoder, EncoderError
+from tests.postgres import PG_CTL, postgres_server
 from tests.server import ModelServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -51,8 +54,9 @@ def event(chat, command, kind):
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test has its own data folder, and can reach none of the user's servers."""
-    for name in ("GREENROOM_MODEL", "GREENROOM_CONTEXT", "OPENAI_API_KEY", "OPENROUTER_API_KEY"):
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if name.startswith(("GREENROOM_", "OPENAI_", "OPENROUTER_", "SPACE_")):
+            monkeypatch.delenv(name)
     monkeypatch.setenv("OLLAMA_HOST", f"http://127.0.0.1:{free_port()}")
     monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{free_port()}/v1")
     monkeypatch.setenv("GREENROOM_HOME", str(tmp_path / "home"))
@@ -85,6 +89,30 @@ def server(monkeypatch):
 def either_server(request, server, monkeypatch):
     monkeypatch.setenv("GREENROOM_MODEL", f"{request.param}:mock")
     return server
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    if not PG_CTL:
+        pytest.skip("PostgreSQL is not installed")
+    with postgres_server(free_port()) as url:
+        yield url
+
+
+@pytest.fixture
+def postgres(postgres_url, home, monkeypatch):
+    """Puts the chats in a fresh PostgreSQL database."""
+    name = f"test_{secrets.token_hex(4)}"
+    with psycopg.connect(f"{postgres_url}/postgres", autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        monkeypatch.setenv("GREENROOM_DATABASE_URL", f"{postgres_url}/{name}")
+        yield f"{postgres_url}/{name}"
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_database(request):
+    return request.getfixturevalue("postgres") if request.param == "postgres" else None
 
 
 @pytest.fixture
