@@ -1,23 +1,21 @@
 """Who speaks in a run, and for how long. Each plan is a lazy series of turns."""
 
-import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from graph import speakers
 from graph.speakers import Choice, Member, Said
+from nodes.pace import Pace
 from nodes.state import Turn
 from settings.errors import GreenroomError
 from settings.scene import NARRATOR
-from story.chat import Chat
+from story.chat import Chat, is_hidden
 from story.repetition import stalled
-from story.words import WORD
 
 MAX_TURNS = 500
 MAX_ROUNDS = 10
 LOOK_BACK = 200
 DUET_TURNS = 4
-WORDS_A_SECOND = 6  # faster than reading, since a line is also read while it streams
 
 
 def turn_for(chat: Chat, choice: Choice) -> Turn:
@@ -51,12 +49,15 @@ def rounds(chat: Chat, count: int) -> Iterator[Turn]:
 def autoplay(chat: Chat, turns: int, on_end: Callable[[str], None]) -> Iterator[Turn]:
     passed: set[str] = set()
     spoke: list[str] = []
-    for _ in range(turns):
+    while len(spoke) < turns:
         if chat.scene.steer and not passed and stalled(chat.transcript.branch):
             yield Turn(chat.next_line(NARRATOR, "narrator"), "steps in, since the scene has stalled")
         choice = next_speaker(chat, leaving_out=passed | _duet(chat, spoke, passed))
-        spoke.append(choice.name)
+        head = chat.transcript.head
         yield turn_for(chat, choice)
+        if chat.transcript.head == head and chat.available:  # it was withdrawn before it appeared
+            continue
+        spoke.append(choice.name)
         passed = passed | {choice.name} if _passed(chat) else set()
         if passed.issuperset(chat.available):
             return on_end("Everybody has passed." if passed else "Nobody is left to speak.")
@@ -71,12 +72,9 @@ def _duet(chat: Chat, spoke: list[str], passed: set[str]) -> set[str]:
     return pair if len(spoke) >= DUET_TURNS and len(pair) == 2 and waiting else set()
 
 
-def paced(chat: Chat, plan: Iterator[Turn]) -> Iterator[Turn]:
-    """Each speaker thinks while the line before is being read, and speaks once it has been."""
-    read_by = 0.0
-    for turn in plan:
-        yield replace(turn, not_before=read_by)
-        read_by = time.monotonic() + len(WORD.findall(chat.transcript.branch[-1].text)) / WORDS_A_SECOND
+def paced(plan: Iterator[Turn], pace: Pace) -> Iterator[Turn]:
+    pace.begin()
+    return (replace(turn, pace=pace) for turn in plan)
 
 
 def next_speaker(chat: Chat, draft: str | None = None, leaving_out: Collection[str] = ()) -> Choice:
@@ -122,7 +120,7 @@ def _talk(chat: Chat) -> list[Said]:
     return [
         Said(line.speaker, " ".join(f"@{name}" for name in line.listeners) if line.whisper else line.text)
         for line in recent
-        if line.status != "incomplete"
+        if line.status != "incomplete" and not is_hidden(line)
     ]
 
 

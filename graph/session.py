@@ -10,17 +10,18 @@ from graph import commands
 from graph.conversation import Conversation
 from graph.studio import Studio
 from nodes.events import Error, Event, Notice, Ready, Status
+from nodes.pace import Pace
 from nodes.state import Emit
 from settings.errors import GreenroomError
 from story.chat import Chat
 
 
 class Session:
-    def __init__(self, studio: Studio, conversation: Conversation, *, paced: bool = False) -> None:
-        """`paced` slows autoplay to the speed of a reader."""
+    def __init__(self, studio: Studio, conversation: Conversation, *, pace: Pace | None = None) -> None:
+        """`pace` slows autoplay to the speed of a reader or a voice."""
         self.studio = studio
         self.conversation = conversation
-        self._paced = paced
+        self._pace = pace
         self._told: set[Notice] = set()
 
     @property
@@ -31,7 +32,7 @@ class Session:
         """Carries out a line or a command, and ends with `Ready`. Cancelling this stops the run."""
 
         async def perform(emit: Emit) -> None:
-            order = commands.Order(self.studio, self.conversation, emit, self._paced)
+            order = commands.Order(self.studio, self.conversation, emit, self._pace)
             try:
                 await commands.perform(order, text)
             finally:

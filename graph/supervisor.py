@@ -1,7 +1,6 @@
 """The supervisor graph: choose a speaker, run their subgraph, save the line, and go again."""
 
 import asyncio
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal, TypedDict
@@ -10,6 +9,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 
 from graph.character import write
+from graph.curtain import Curtain
 from graph.plans import MAX_TURNS
 from nodes.events import Message, Started
 from nodes.state import Context, Take, Turn
@@ -33,22 +33,41 @@ async def anyone(state: Run) -> Literal["speak", "__end__"]:
 
 
 async def speak(state: Run, runtime: Runtime[Context]) -> None:
-    context, turn, take = runtime.context, state["turn"], Take()
+    turn, take = state["turn"], Take()
     assert turn
-    await asyncio.sleep(turn.not_before - time.monotonic())
-    line = turn.line
+    curtain = Curtain(runtime.context.chat, runtime.context.emit, turn.pace)
+    context, line = replace(runtime.context, emit=curtain.emit), turn.line
     after = turn.continues.id if turn.continues else line.parent_id
     context.emit(Started(line.speaker, turn.reason, after, line.kind, line.whisper, line.listeners))
     appending = line.parent_id == context.chat.transcript.head
     try:
-        await write(turn, take, context)
-    except BaseException:  # an error or Stop: keep what the player has seen
-        if take.text:
+        if not await _perform(turn, take, context, curtain):
+            return
+    except BaseException:  # an error or Stop: keep what the player has seen, and no more
+        if take.text and not curtain.down:
             _save(context, turn, take, "incomplete", appending)
         raise
     if take.skipped and not appending:
         raise GreenroomError(f"{line.speaker} has nothing else to say, so the line stays as it was.")
     _save(context, turn, take, "skipped" if take.skipped else "complete", appending)
+
+
+async def _perform(turn: Turn, take: Take, context: Context, curtain: Curtain) -> bool:
+    """Has the line written, and says whether it came to be shown. Even an error waits for the curtain."""
+
+    async def written() -> None:
+        await write(turn, take, context)
+        if curtain.down:
+            curtain.emit(Message.of(replace(turn.line, text=take.text)))
+
+    writing = asyncio.create_task(written())
+    try:
+        if shown := await curtain.rise(turn.line.speaker):
+            await writing
+        return shown
+    finally:
+        writing.cancel()
+        await asyncio.gather(writing, return_exceptions=True)
 
 
 def _save(context: Context, turn: Turn, take: Take, status: Status, appending: bool) -> None:
@@ -74,7 +93,5 @@ _graph.add_edge(START, "choose")
 _graph.add_conditional_edges("choose", anyone)
 _graph.add_edge("speak", "choose")
 
-# Two steps a turn, and a narrator's turn may come with each.
-supervisor = _graph.compile(checkpointer=False, name="supervisor").with_config(
-    recursion_limit=4 * MAX_TURNS + 4
-)
+# Two steps a turn; a narrator's turn may come with each, and a withdrawn one is taken again.
+supervisor = _graph.compile(checkpointer=False, name="supervisor").with_config(recursion_limit=8 * MAX_TURNS)

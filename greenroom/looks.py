@@ -20,6 +20,8 @@ def colour(scene: Scene, speaker: str) -> str:
 
 def audience(scene: Scene, line: Message) -> str:
     """Who heard a line, if that was not everybody."""
+    if line.hidden:
+        return "hidden from the cast"
     if line.whisper:
         return f"whispers to {', '.join(line.heard_by) or scene.player.name}"
     if set(scene.names) <= {line.speaker, *line.heard_by}:

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
+from story.chat import is_hidden
 from story.line import Kind, Line
 from story.line import Status as LineStatus
 from story.notes import Note
@@ -75,10 +76,12 @@ class Message(Event):
     kind: Kind
     whisper: bool
     heard_by: list[str]
+    hidden: bool = False  # the player sees it, and no model does
 
     @classmethod
     def of(cls, line: Line) -> "Message":
-        return cls(line.id, line.speaker, line.text, line.status, line.kind, line.whisper, line.listeners)
+        reach = (line.whisper, line.listeners, is_hidden(line))
+        return cls(line.id, line.speaker, line.text, line.status, line.kind, *reach)
 
 
 @dataclass(frozen=True)

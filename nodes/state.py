@@ -8,6 +8,7 @@ from typing import Annotated, TypedDict
 from engines.models import Models
 from nodes.events import Event
 from nodes.foresight import Foresight
+from nodes.pace import Pace
 from nodes.prompt import Prompt, Question
 from story.chat import Chat
 from story.line import Line
@@ -38,7 +39,7 @@ class Turn:
     reason: str = ""
     continues: Line | None = None
     hint: str = ""
-    not_before: float = 0  # on the monotonic clock: the last line is still being read
+    pace: Pace | None = None  # the line is written at once, but appears only when this is ready
     rehearsal: Line | None = None  # a guess at the player's line: think about it, but do not speak
 
 

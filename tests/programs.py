@@ -44,6 +44,17 @@ def web_app(command=(sys.executable, ROOT / "app.py"), **options):
         yield next(row for row in app.stdout if "http://" in row).split()[3], app
 
 
+def serious_violations(page):
+    """What axe-core finds, by rule."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    return {
+        found["id"]: [(node["html"][:200], node["failureSummary"]) for node in found["nodes"]]
+        for found in Axe().run(page).response["violations"]
+        if found["impact"] in ("serious", "critical")
+    }
+
+
 @contextmanager
 def browser():
     flags = [

@@ -1,52 +1,16 @@
 """The page in a real browser, and the HTTP API."""
+# ruff: noqa: F811  (fixtures)
 
 import time
 
 import httpx
 import psutil
-import pytest
 from gradio_client import Client
 from playwright.sync_api import expect
 
-from tests.programs import CHROMIUM, browser, web_app
+from tests.browsing import chromium, click, last_line, member, page, press, say, tab  # noqa: F401
+from tests.programs import web_app
 from tests.server import Reply
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not installed")
-    with browser() as chromium:
-        yield chromium
-
-
-@pytest.fixture
-def tab(chromium):
-    with chromium.new_context(viewport={"width": 1400, "height": 1100}) as context:
-        yield context.new_page()
-
-
-@pytest.fixture
-def page(tab, server):
-    with web_app() as (url, _):
-        tab.goto(url)
-        expect(tab.get_by_text("That'll be the cat")).to_be_visible()
-        yield tab
-
-
-def say(page, text):
-    page.locator("#say textarea").fill(text)
-    page.keyboard.press("Enter")
-
-
-def click(within, name):
-    within.get_by_role("button", name=name, exact=True).last.click()
-
-
-def last_line(page):
-    return page.locator(".line:not(.writing)").last
 
 
 def test_a_chat_streams_is_only_text_and_outlives_a_restart(tab, server):
@@ -54,13 +18,14 @@ def test_a_chat_streams_is_only_text_and_outlives_a_restart(tab, server):
     tab.on("request", lambda request: asked.append(request.url))
     hostile = f"*nods* <img src='{server.url}/a'> ![b]({server.url}/b) <script>document.title='x'</script>"
     server.answer = lambda seen: hostile if seen.node == "emotional" else "A thought."
-    server.replies = [Reply(["Evening", " to you. ", hostile], delay=0.7)]
+    server.replies = [Reply(["Evening", " to you. "], hang=True), hostile]
     with web_app() as (url, _):
         tab.goto(url)
         expect(tab.locator(".member")).to_have_count(3)
         say(tab, "Wren, hello")
         expect(tab.locator(".writing .text")).to_have_text("Evening to you.")
         assert tab.locator("#say textarea").input_value() == ""
+        press(tab, "Retry")
         expect(last_line(tab)).to_contain_text("<script>")
         expect(last_line(tab).locator("em")).to_have_text("nods")
         expect(last_line(tab).locator(".portrait")).to_be_visible()
@@ -74,7 +39,7 @@ def test_a_chat_streams_is_only_text_and_outlives_a_restart(tab, server):
         )
     with web_app() as (url, _):
         tab.goto(url)
-        expect(last_line(tab)).to_contain_text("Evening to you.")
+        expect(last_line(tab)).to_contain_text("<script>")
 
 
 def test_stop_and_a_closed_tab_cancel_the_request_and_the_run(page, server):
@@ -83,14 +48,14 @@ def test_stop_and_a_closed_tab_cancel_the_request_and_the_run(page, server):
         Reply(status=500, error="on fire"),
         Reply(["Then"], hang=True),
     ]
-    click(page, "Round")
+    press(page, "Round")
     expect(page.locator(".writing")).to_contain_text("Half a")
-    click(page, "Stop")
+    press(page, "Stop")
     expect(last_line(page)).to_contain_text("Incomplete")
     assert [seen.dropped.wait(5) for seen in server.of("finalize")] == [True]
-    click(page, "Next")
+    press(page, "Next")
     expect(page.get_by_role("alert")).to_contain_text("on fire")
-    click(page, "Auto")
+    press(page, "Auto")
     expect(page.locator(".writing")).to_contain_text("Then")
     page.close()
     assert server.of("finalize")[-1].dropped.wait(20)
@@ -100,20 +65,24 @@ def test_stop_and_a_closed_tab_cancel_the_request_and_the_run(page, server):
 
 def test_the_cast_controls_apply_from_the_next_reply(page, server):
     page.get_by_role("checkbox", name="Osric").uncheck()
-    page.get_by_role("button", name="Mara: model and weights").click()
-    page.get_by_role("spinbutton", name="Emotional").fill("0")
-    page.get_by_role("combobox", name="Model").click()
-    page.get_by_role("option", name="ollama:other").click()
-    click(page.locator(".member", has_text="Wren"), "Leave")
+    expect(member(page, "Osric")).to_contain_text("muted")
+    mara = member(page, "Mara")
+    mara.get_by_text("Model, weights and voice").click()
+    mara.get_by_role("slider", name="Emotional").fill("0")
+    expect(mara).to_contain_text("Rational 100")
+    mara.get_by_role("combobox", name="Model").select_option("ollama:other")
+    expect(mara.locator("option[selected]")).to_have_text("ollama:other")
+    click(member(page, "Wren"), "Leave")
     expect(page.locator(".away")).to_have_count(1)
-    click(page, "Round")
+    press(page, "Round")
     expect(last_line(page)).to_contain_text("heard by Osric")
     assert {(seen.speaker, seen.body["model"]) for seen in server.seen} == {("Mara", "other")}
     assert len(server.seen) == 3 and not server.of("emotional")
 
-    page.get_by_role("button", name="Add to the cast").click()
-    page.get_by_role("combobox", name="Model").last.click()
-    page.get_by_role("option", name="openai:mock").click()
+    say(page, "/unmute Osric")
+    expect(page.get_by_role("checkbox", name="Osric")).to_be_checked()
+    page.get_by_text("Add to the cast").click()
+    page.get_by_label("A model, with no persona").select_option("openai:mock")
     click(page, "Add a model")
     expect(page.locator(".member").last).to_contain_text("mock")
 
@@ -121,7 +90,7 @@ def test_the_cast_controls_apply_from_the_next_reply(page, server):
 def test_takes_whispers_minds_and_saved_chats(page, server):
     server.answer = lambda seen: {"emotional": "Mood: wary", "draft": "A bed, please."}.get(seen.node, "Hm.")
     server.replies = ["First.", "Second."]
-    click(page.locator(".member", has_text="Osric"), "Whisper")
+    click(member(page, "Osric"), "Whisper")
     page.keyboard.type("My name is Jo.\n")
     expect(last_line(page)).to_contain_text("First.")
     expect(last_line(page)).to_contain_text("whispers to Traveller")
@@ -134,11 +103,11 @@ def test_takes_whispers_minds_and_saved_chats(page, server):
     expect(last_line(page).locator(".text")).to_have_text("First. Edited.")
     click(last_line(page), "Inspect")
     expect(page.locator(".inspect")).to_contain_text("response-1")
-    click(page.locator(".member", has_text="Osric"), "Mind")
+    click(member(page, "Osric"), "Mind")
     expect(page.locator(".mind svg circle")).to_have_count(1)
     click(page.locator(".note", has_text="My name is Jo."), "Forget")
     expect(page.locator(".note span")).to_have_text(["Hm."])
-    click(page, "Draft")
+    press(page, "Draft")
     expect(page.locator("#say textarea")).to_have_value("A bed, please.")
 
     say(page, "/new flat-4b")
@@ -148,6 +117,7 @@ def test_takes_whispers_minds_and_saved_chats(page, server):
     page.locator(".saved button").first.click()
     expect(last_line(page)).to_contain_text("Edited.")
     page.on("dialog", lambda dialog: dialog.accept())
+    page.locator(".saved").hover()
     click(page, "Delete The Salt Lantern")
     expect(last_line(page)).to_contain_text("goose")
 

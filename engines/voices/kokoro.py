@@ -34,7 +34,7 @@ class KokoroSpeech(Speech):
     name = "Kokoro"
 
     def __init__(self, folder: str) -> None:
-        """`folder` is a copy of the hub's repository. Without one, each file is downloaded when first used."""
+        """`folder` is a copy of the hub's repository. Without one, files are downloaded as needed."""
         self._folder = folder
         self._model: Kokoro | None = None
         self._working = threading.Lock()  # one sentence takes every core, and espeak is not thread-safe

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from graph.conversation import Conversation
 from graph.studio import Studio
 from nodes.events import Message
+from nodes.pace import Pace
 from nodes.state import Emit, Turn
 from settings.errors import GreenroomError
 from story.chat import Chat
@@ -21,7 +22,7 @@ class Order:
     studio: Studio
     conversation: Conversation
     emit: Emit
-    paced: bool
+    pace: Pace | None
 
     @property
     def chat(self) -> Chat:
@@ -31,7 +32,7 @@ class Order:
         await self.conversation.take_floor()
 
     async def play(self, plan: Iterable[Turn]) -> None:
-        await self.conversation.play(plan, self.emit)
+        await self.conversation.play(self.studio.rationed(plan), self.emit)
 
     def save(self, line: Line) -> None:
         self.emit(Message.of(self.chat.transcript.add(line)))

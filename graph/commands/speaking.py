@@ -35,7 +35,7 @@ async def round_(order: Order, rounds: str) -> None:
 async def auto(order: Order, turns: str) -> None:
     budget = count(turns, order.studio.models.settings.auto_turns, plans.MAX_TURNS)
     plan = plans.autoplay(order.chat, budget, lambda why: order.emit(Info(why)))
-    await order.play(plans.paced(order.chat, plan) if order.paced else plan)
+    await order.play(plans.paced(plan, order.pace) if order.pace else plan)
 
 
 @command("/stop", "stop the reply, and the rest of the run")

@@ -34,7 +34,7 @@ def serve(port: int | None, *, address: str | None = None, public: bool = False,
     with page.blocks:
         add_http_api(host)
     guard = Middleware(Guard, public=public, password=password, embedded_in=host.embedded_in)
-    routes = [*host.routes(), *library.routes(host)]
+    routes = [*host.routes(), *page.routes, *library.routes(host)]
     try:
         _, url, _ = page.blocks.launch(
             server_name=address,

@@ -28,7 +28,7 @@ def cast_voices(scene: Scene, voices: list[Voice]) -> dict[str, Part]:
     known = {voice.name for voice in voices}
     parts = {card.name: Part(card.voice) for card in scene.cast if card.voice in known}
     taken = Counter(part.voice for part in parts.values())
-    pool = [voice.name for voice in voices if voice.automatic]
+    pool = [voice.name for voice in voices if voice.automatic] or [voice.name for voice in voices]
     uncast = [(card.name, _pronoun(card)) for card in scene.cast if card.name not in parts]
     for name, pronoun in [*uncast, (NARRATOR, None), (scene.player.name, None)] if pool else []:
         suits = [voice for voice in pool if pronoun and re.search(_VOICES[pronoun], voice, re.IGNORECASE)]

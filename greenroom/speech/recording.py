@@ -13,7 +13,7 @@ from graph.studio import Studio
 from greenroom.speech.casting import cast_voices
 from greenroom.speech.script import acted, utterances
 from settings.scene import NARRATOR
-from story.chat import Chat
+from story.chat import Chat, is_hidden
 
 RATE = 24_000
 SENTENCE_GAP, LINE_GAP = 0.15, 0.35  # seconds
@@ -25,15 +25,14 @@ async def record(
 ) -> None:
     """Writes the current branch as WAV, a sentence at a time."""
     scene = chat.scene
-    lines = [line for line in chat.transcript.branch if line.status == "complete"]
+    lines = [line for line in chat.transcript.branch if line.status == "complete" and not is_hidden(line)]
     if sum(len(line.text) for line in lines) > MAX_CHARACTERS:
         raise VoiceError(f"One audio file holds at most {MAX_CHARACTERS:,} characters of a chat.")
     script = [(line.speaker, utterances(line.text, acted=acted(scene, line.kind))) for line in lines]
     done, total = 0, sum(len(sentence) for _, said in script for sentence in said)
     if not total:
         raise VoiceError("Nothing has been said yet.")
-    if NARRATOR not in (parts := cast_voices(scene, await speech.voices(status))):
-        raise VoiceError(f"{speech.name} lists no voice to use.")
+    parts = cast_voices(scene, await speech.voices(status))
     with open_wav(file, RATE) as sound:
         for speaker, said in script:
             for sentence in said:

@@ -8,6 +8,7 @@ from engines.threads import in_daemon_thread
 from graph.session import Session
 from graph.studio import Studio
 from nodes.events import Event, Ready
+from nodes.pace import Pace
 from nodes.state import Emit
 
 
@@ -21,7 +22,7 @@ async def _chat(scene: str, resume: str | None, afresh: bool, as_json: bool) -> 
     try:
         conversation = studio.open(resume) if resume else studio.create(studio.library.scene(scene), afresh)
         interactive = not as_json and sys.stdin.isatty() and sys.stdout.isatty()
-        session = Session(studio, conversation, paced=interactive)
+        session = Session(studio, conversation, pace=Pace() if interactive else None)
         if as_json:
             _write_json(Ready(session.chat.id))
             await _piped(session, _write_json)

@@ -1,0 +1,110 @@
+// These scripts run together as the hidden #remote component, whose `trigger` reaches the server.
+// This one turns clicks, keys and changes into commands.
+const TYPING_PAUSE_MS = 600;
+const $ = (selector) => document.querySelector(selector);
+const $$ = (selector) => [...document.querySelectorAll(selector)];
+const on = (kind, listener) => document.addEventListener(kind, listener, true);
+const textbox = () => $("#say textarea");
+const touch = matchMedia("(hover: none)").matches; // where focusing the text box brings up a keyboard
+
+let frame = null; // the latest from the server
+const act = (action, value = null) => (expectFrame(), trigger("submit", { action, value }));
+const tell = (action, value) => trigger("input", { action, value });
+
+function send(text) {
+  leaving(text);
+  act("send", text);
+}
+
+function leaving(text) {
+  if (/^\/stop\s*$/i.test(text)) hush();
+  if (/^\/(turn|round|auto|new|afresh|open|invent)\b/i.test(text)) showChat();
+  if (/^([^/]|\/(turn|round|auto|whisper|as|narrate|new|afresh|open)\b)/i.test(text)) stickToEnd();
+}
+
+// As if typed, so that Gradio notices.
+function fill(text, caret = text.length) {
+  textbox().value = text;
+  textbox().setSelectionRange(caret, caret);
+  textbox().dispatchEvent(new Event("input", { bubbles: true }));
+  textbox().focus();
+}
+
+let lastSent = "";
+window.greenroom = {
+  send,
+  sent(text) {
+    leaving((lastSent = text));
+    expectFrame();
+    fill("");
+  },
+  unsent: () => textbox().value || fill(lastSent),
+};
+
+function ask(command, text, title) {
+  const dialog = $("#ask"), box = $("#ask textarea");
+  $("#ask-title").textContent = title;
+  box.value = text;
+  dialog.returnValue = "";
+  dialog.onclose = () => dialog.returnValue && box.value !== text && send(`${command} ${box.value}`);
+  box.onkeydown = (key) => {
+    if (key.key !== "Enter" || key.shiftKey || key.isComposing || touch) return;
+    key.preventDefault();
+    $("#ask .primary").click();
+  };
+  dialog.showModal();
+  box.setSelectionRange(text.length, text.length);
+}
+
+on("click", (click) => {
+  const button = click.target.closest("button"), data = button?.dataset;
+  if (!data || (data.confirm && !confirm(data.confirm))) return;
+  if (data.toggle) toggle(data.toggle);
+  if (data.act) act(data.act, data.value);
+  if (data.send) send(data.send);
+  if (data.scene) send(`/${$("#stranger").checked ? "afresh" : "new"} ${data.scene}`);
+  if (data.ask) ask(data.ask, data.text, button.title || button.textContent);
+  if (data.fill) showChat(), fill(data.fill + textbox().value.replace(/^\/.*/s, ""));
+  // The button is about to be drawn again or hidden, which would leave the keyboard nowhere.
+  if ((data.scene || (data.send && button.closest(".line"))) && !touch) textbox().focus();
+});
+
+on("change", ({ target }) => {
+  const data = target.dataset;
+  if (data.on) send(target.checked ? data.on : data.off);
+  if (data.set) send(`${data.set} ${target.value}`);
+  if (data.preview) act("preview", data.preview);
+  if (data.prefer) prefer(data.prefer, target.checked);
+});
+
+on("submit", (submit) => {
+  const form = submit.target;
+  if (!form.dataset.form) return;
+  submit.preventDefault();
+  send(`${form.dataset.form} ${[...form.elements].map((field) => field.value).filter(Boolean).join(": ")}`);
+  form.reset();
+});
+
+let pause;
+on("input", ({ target }) => {
+  clearTimeout(pause);
+  if (target.id === "search") pause = setTimeout(() => act("search", target.value), 200);
+  if (target === textbox() && target.value) pause = setTimeout(() => tell("typing", target.value), TYPING_PAUSE_MS);
+});
+
+document.addEventListener("keydown", (key) => {
+  if (key.defaultPrevented || key.isComposing || $("dialog[open]")) return;
+  if (key.key === "Escape") {
+    if (showChat()) textbox().focus();
+    else if (document.body.classList.contains("busy")) send("/stop");
+    else if ($(".answer")) act("dismiss");
+    else textbox().focus();
+  }
+  // The arrow keys walk the lines, and Tab then reaches a line's buttons.
+  const step = { ArrowUp: -1, ArrowDown: 1 }[key.key], line = key.target.closest(".line");
+  if (step && (line || (step < 0 && key.target === textbox() && !textbox().value))) {
+    const stops = [...$$(".line[id]"), textbox()];
+    key.preventDefault();
+    stops[stops.indexOf(line ?? textbox()) + step]?.focus();
+  }
+});
