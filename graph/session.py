@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from graph import commands
 from graph.conversation import Conversation
 from graph.studio import Studio
+from nodes.brief import engine_for
 from nodes.events import Error, Event, Notice, Ready, Status
 from nodes.pace import Pace
 from nodes.state import Emit
@@ -44,10 +45,7 @@ class Session:
         """Gets the first character's model ready, so that a download shows before the first line."""
 
         async def load(emit: Emit) -> None:
-            model = self.chat.scene.cast[0].model
-            engine = await self.studio.models.ready(model, lambda text: emit(Status(text)))
-            if engine.notice:
-                emit(Notice(engine.notice))
+            await engine_for(self.chat.scene.cast[0].model, replace(self.conversation.context, emit=emit))
 
         await self._attempt(load, emit)
 

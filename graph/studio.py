@@ -37,7 +37,9 @@ class Studio:
         return self._converse(chat)
 
     def open(self, chat_id: str) -> Conversation:
-        return self._open.get(chat_id) or self._converse(self.archive.open(chat_id))
+        if conversation := self._open.get(chat_id):
+            conversation.chat.refresh()
+        return conversation or self._converse(self.archive.open(chat_id))
 
     def latest(self) -> Conversation:
         """The chat last played, or a first one."""

@@ -22,6 +22,8 @@ class Server(Strict):
     key_env: str = ""
     context: int | None = Field(default=None, ge=MIN_CONTEXT)
     think_ahead: bool | None = None  # None: only if it runs on this machine
+    parallel: bool | None = None  # None: as suits its kind
+    timeout: float | None = Field(default=None, gt=0)  # seconds of silence
 
     @field_validator("url")
     @classmethod

@@ -11,6 +11,7 @@ from settings.errors import GreenroomError
 from settings.scene import Scene
 from story import tables
 from story.chat import Chat
+from story.database import casefold
 
 _CHATS, _LINES = tables.chats.c, tables.lines.c
 ROW_BYTES = 100  # besides its text
@@ -66,7 +67,7 @@ class Archive:
         query = query.where(_CHATS.visitor == self.visitor)
         if text:
             in_title, in_line = (
-                sa.func.casefold(column).contains(text.casefold(), autoescape=True)
+                casefold(column).contains(text.casefold(), autoescape=True)
                 for column in (_CHATS.title, _LINES.text)
             )
             query = query.where(in_title | sa.exists().where(_LINES.chat_id == _CHATS.id, in_line))

@@ -1,11 +1,10 @@
 """The models that a visitor can use: those on the owner's list, or a provider's with a key of their own."""
 
 import asyncio
-import copy
 import logging
 import re
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import PureWindowsPath
 
 from pydantic import SecretStr
@@ -110,8 +109,7 @@ class VisitorModels(Models):
         original = self._shared.engine(self._real_name(name))
         # What an engine learns from its replies depends on the visitor's words, so each has a twin.
         if name not in self._engines or self._engines[name].server is not original.server:
-            self._engines[name] = twin = copy.copy(original)
-            twin._queue = asyncio.Lock() if twin.local else nullcontext()
+            self._engines[name] = twin = original.twin()
             twin.name = self._shared.public_name(original.name)
         return self._engines[name]
 

@@ -33,6 +33,8 @@ def serve(port: int | None, *, address: str | None = None, public: bool = False,
     page = Page(host)
     with page.blocks:
         add_http_api(host)
+    # Seeing a Space, launch() would open a second port that takes new code, for a `demo` that we do not have.
+    os.environ.pop("SYSTEM", None)
     guard = Middleware(Guard, public=public, password=password, embedded_in=host.embedded_in)
     routes = [*host.routes(), *page.routes, *library.routes(host)]
     try:
