@@ -1,8 +1,11 @@
 """The `greenroom` command. Each branch imports only what it needs, since the libraries take seconds."""
 
 import argparse
+import json
 import os
+import re
 import sys
+from pathlib import Path
 
 from settings.errors import GreenroomError
 
@@ -14,6 +17,10 @@ def main() -> None:
             from greenroom.terminal import chat
 
             chat(options.scene, options.resume, afresh=options.afresh, as_json=options.json)
+        elif options.command == "import":
+            _import(options.files, options.json)
+        elif options.command == "export":
+            _export(options)
         elif options.command == "doctor":
             from greenroom.doctor import doctor
 
@@ -26,9 +33,52 @@ def main() -> None:
                 options.port, address=options.host, public=options.public, open_browser=not options.no_browser
             )
     except GreenroomError as error:
-        sys.exit(str(error))
+        sys.exit(_printable(str(error)))
     except (KeyboardInterrupt, BrokenPipeError):
         sys.exit(130)
+
+
+def _import(files: list[str], as_json: bool) -> None:
+    from tqdm import tqdm
+
+    from greenroom.transfer import import_files
+
+    with tqdm(unit="file", delay=0.3, leave=False, disable=None) as bar:
+
+        def progress(done: int, total: int, _: str) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        report = import_files(*files, progress=progress)
+    print(json.dumps(report.to_json()) if as_json else "\n".join(map(_printable, report.rows())))
+
+
+def _export(options: argparse.Namespace) -> None:
+    from greenroom.transfer import export, save
+
+    name, output = options.name, options.output
+    if options.format == "wav" or (not options.format and output.lower().endswith(".wav")):
+        from graph.studio import Studio
+        from greenroom.speech.recording import record_file
+
+        studio = Studio.own()
+        record_file(studio, studio.archive.open(name), Path(output or f"{name}.wav"))
+        return
+    to = None if output == "-" else output
+    file = export(name, to, kind=options.kind or "", format=options.format or "", private=options.private)
+    if output == "-":
+        sys.stdout.buffer.write(file.content)
+    elif not output:
+        save(file, Path(file.name), overwrite=False)
+        print(_printable(file.name))
+    if file.note:
+        print(file.note, file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    """On one line, and unable to drive the terminal: it may quote a stranger's file."""
+    encoding = sys.stdout.encoding
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text).encode(encoding, "replace").decode(encoding)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -61,5 +111,28 @@ def _parser() -> argparse.ArgumentParser:
     start.add_argument("--resume", metavar="CHAT", help="go on with a saved chat")
     chat.add_argument("--afresh", action="store_true", help="with no memories of you from other chats")
     chat.add_argument("--json", action="store_true", help="write one JSON event a line, for programs")
+    bring = commands.add_parser("import", help="bring in cards, lorebooks, chats or a SillyTavern folder")
+    bring.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder or a ZIP")
+    bring.add_argument("--json", action="store_true", help="write one JSON object, for programs")
+    export = commands.add_parser("export", help="write a character, a scene, lore or a chat as one file")
+    export.add_argument(
+        "kind", nargs="?", choices=("character", "scene", "lore", "chat"), help="needed if two share a name"
+    )
+    export.add_argument("name", metavar="NAME", help="its name in the library, or a chat's id")
+    export.add_argument(
+        "-o",
+        "--output",
+        default="",
+        metavar="FILE",
+        help="its ending chooses the format; - is standard output",
+    )
+    export.add_argument(
+        "--format",
+        choices=("png", "json", "charx", "zip", "md", "html", "jsonl", "provenance", "wav"),
+        help="character: png, json, charx; scene: zip; lore: json; chat: the rest (jsonl is SillyTavern's)",
+    )
+    export.add_argument(
+        "--private", action="store_true", help="a chat with its thoughts, whispers and secrets"
+    )
     commands.add_parser("doctor", help="say which server and model would be used, and what is missing")
     return parser

@@ -12,6 +12,8 @@ from settings.lore import LoreEntry
 
 def fold(name: str) -> str:
     """A name without its case and accents, for comparing."""
+    if name.isascii():
+        return name.strip().lower()
     letters = unicodedata.normalize("NFKD", name.strip().casefold())
     return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
 

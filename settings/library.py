@@ -5,7 +5,7 @@ needs instead, so that a chat outlives the files.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -48,6 +48,10 @@ class Library:
     @property
     def players(self) -> Shelf:
         return Shelf(self.folder / "players", "persona", self.build_player)
+
+    @property
+    def originals(self) -> Path:
+        return self.folder / "originals"
 
     def scene_files(self) -> dict[str, Path]:
         paths = [*sorted(SHIPPED.glob("*.toml")), *sorted(self.scenes.folder.glob("*.toml"))]
@@ -93,6 +97,7 @@ class Library:
         return self.build_character({"use": name}).model_dump(mode="json")
 
     def build_scene(self, data: Data, path: Path | None = None) -> Scene:
+        own_lore = len(_listed(data.get("lore")))  # a book's may be for people who are not in this cast
         data = _playable(self.whole_scene(data, path))
         if isinstance(cast := data.get("cast"), list):
             data["cast"] = [self._carried(card, path, ("cast", i)) for i, card in enumerate(cast)]
@@ -102,7 +107,8 @@ class Library:
         # A misspelt name here would silently give a line or a piece of lore to nobody.
         mentions: list[tuple[Key, str]] = [(("muted",), name) for name in scene.muted]
         mentions += [(("opening", i, "speaker"), line.speaker) for i, line in enumerate(scene.opening)]
-        mentions += [(("lore", i, "known_by"), name) for i, e in enumerate(scene.lore) for name in e.known_by]
+        for place, entry in enumerate(scene.lore[:own_lore]):
+            mentions += [(("lore", place, "known_by"), name) for name in entry.known_by]
         for key, name in mentions:
             if name not in (NARRATOR, *scene.names):
                 raise mistake(path, key, f"{name} is not in the cast.{nearest(name, scene.names)}")
@@ -146,11 +152,11 @@ class Library:
                 data["portrait"] = str(self.picture_path(data["portrait"], path))
         return self._with_books(data, path, place)
 
-    def keep_picture(self, content: bytes) -> str:
+    def keep_picture(self, content: bytes, write: Callable[[Path, bytes], None] = write_bytes) -> str:
         """Stores a picture, and returns the `portrait` that names it in any file of the library."""
         name = f"pictures/{digest(content)}{pictures.suffix_of(content)}"
         if not (self.folder / name).exists():
-            write_bytes(self.folder / name, content)
+            write(self.folder / name, content)
         return f"../{name}"
 
     def picture_path(self, portrait: str, file: Path | None = None) -> Path:
@@ -175,7 +181,7 @@ class Library:
     def original_path(self, original: object) -> Path | None:
         """Where the file that something was imported from is kept."""
         valid = isinstance(original, str) and _KEPT.fullmatch(original)
-        return self.folder / "originals" / f"{original}.json" if valid else None
+        return self.originals / f"{original}.json" if valid else None
 
     def delete(self, shelf: Shelf, name: str) -> None:
         """Deletes a file that no other names, with the picture and the original that only it had."""
@@ -215,7 +221,10 @@ class Library:
             with _blaming(path, (*place, "books")):
                 book = self.books.read(name)
                 self.build_book(book, self.books.path(name))
-            data["lore"] = [*_listed(data.get("lore")), *book.get("lore", ())]
+            # A card often holds a copy of the book that it names.
+            known = _listed(data.get("lore"))
+            spelt = set(map(repr, known))
+            data["lore"] = [*known, *(entry for entry in book.get("lore", ()) if repr(entry) not in spelt)]
         return data
 
     def _carried(self, data: Any, path: Path | None, place: Key = ()) -> Any:

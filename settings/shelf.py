@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
@@ -70,7 +71,7 @@ class Shelf:
             return name
         named = (entry.key for entry in self._own() if fold(entry.name) == wanted)
         shipped = (key for key in self.shipped if key == wanted)
-        if key := next(itertools.chain((k for k in keys if fold(k) == wanted), named, shipped), None):
+        if key := next(itertools.chain((k for k in keys if fold(k) == wanted), shipped, named), None):
             return key
         hint = nearest(name, [*keys, *self.shipped])
         raise GreenroomError(f"The library has no {self.noun} {name[:80]}.{hint}")
@@ -124,11 +125,9 @@ class Shelf:
             raise CannotWrite(f"Cannot delete {path}: {error.strerror}.") from None
 
     def free_key(self, data: Data) -> str:
-        """Letters, digits and hyphens only, so that no name can choose a place."""
-        stem = "-".join(re.findall(r"[^\W_]+", fold(str(data.get(self.name_key, "")))))[:50].strip("-")
-        if not stem or _WINDOWS_DEVICE.fullmatch(stem):
-            stem = f"{self.noun} {stem}".strip().replace(" ", "-")
-        return unused(stem, {key.casefold() for key in [*self._keys(), *self.shipped]}, "{}-{}")
+        """It may be a shipped key, which then gives way to the user's own."""
+        stem = file_stem(str(data.get(self.name_key, ""))) or file_stem(self.noun)
+        return unused(stem, set(map(fold, self._keys())), "{}-{}")
 
     def _checked(self, data: Data, key: str | None, version: str) -> str:
         if key and version and version != self.version(key):
@@ -150,6 +149,12 @@ class Shelf:
             with suppress(OSError):  # deleted meanwhile
                 stat = (path := self.folder / f"{key}.toml").stat()
                 yield _entry(path, stat.st_mtime_ns, stat.st_size, stat.st_ino)
+
+
+def file_stem(name: str) -> str:
+    """Letters, digits and hyphens only, so that no name can choose a place."""
+    stem = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", fold(name[:200]))))[:50].strip("-")
+    return f"{stem}-1" if _WINDOWS_DEVICE.fullmatch(stem) else stem
 
 
 def unused(name: str, taken: Container[str], form: str = "{} {}") -> str:

@@ -58,14 +58,18 @@ class Chat:
             absent=sorted(self.absent.intersection(scene.names)),
         )
 
+    def origin(self) -> dict[str, Any]:
+        """What its file held that we do not use, if it was imported."""
+        query = sa.select(tables.chats.c.origin).where(tables.chats.c.id == self.id)
+        with self._database.connect() as connection:
+            return connection.scalar(query) or {}
+
     def lore(self, name: str) -> tuple[LoreEntry, ...]:
         """All the lore that a character knows, with its macros expanded."""
         if name not in self._lore:
             card = self.written.member(name)
-            shared = (entry for entry in self.written.lore if name in entry.known_by or not entry.known_by)
-            own = (entry.model_copy(update={"known_by": ()}) for entry in card.lore)
-            reminder = [standing_note(card.reminder)] if card.reminder else []
-            entries = dict.fromkeys([*shared, *own, *reminder])
+            known = (e for e in (*self.written.lore, *card.lore) if name in e.known_by or not e.known_by)
+            entries = dict.fromkeys([*known, *([standing_note(card.reminder)] if card.reminder else [])])
             self._lore[name] = tuple(map(Macros.of(self.written, card, self.id).fill, entries))
         return self._lore[name]
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from graphlib import TopologicalSorter
 from typing import Any
 
 import sqlalchemy as sa
@@ -111,11 +112,15 @@ class Transcript:
         self._move_head(insert)
         return self.branch[-1]
 
-    def graft(self, drafts: Sequence[Draft], head: int | None) -> None:
+    def graft(
+        self, drafts: Sequence[Draft], head: int | None, passages: Sequence[Mapping[str, str]] = ()
+    ) -> None:
         """Saves a tree of lines after the head, in one transaction, and goes to the one at place `head`."""
 
         def insert(connection: sa.Connection) -> int | None:
             ids = self._insert_all(connection, drafts, self.head)
+            if passages:
+                connection.execute(tables.passages.insert().values(chat_id=self._chat_id), passages)
             place = head
             while place is not None:
                 notes.attach(connection, self._chat_id, replace(drafts[place].line, id=ids[place]))
@@ -162,6 +167,17 @@ class Transcript:
         with self._database.connect() as connection:
             stored = connection.scalar(sa.select(_LINES.provenance).where(_LINES.id == line.id))
             return provenance.restore(connection, self._chat_id, stored or [])
+
+    def passages(self) -> list[dict[str, str]]:
+        """The pieces of every prompt, each after the one that it follows."""
+        columns = tables.passages.c
+        query = sa.select(*columns["digest", "previous", "text"]).where(columns.chat_id == self._chat_id)
+        with self._database.connect() as connection:
+            rows = {
+                row["digest"]: dict(row) for row in connection.execute(query.order_by("digest")).mappings()
+            }
+        order = TopologicalSorter({digest: [row["previous"]] for digest, row in rows.items()})
+        return [rows[digest] for digest in order.static_order() if digest]
 
     def _move_head(self, change: Callable[[sa.Connection], int | None]) -> None:
         """Runs `change`, which returns the new head, in one transaction with the move."""

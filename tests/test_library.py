@@ -1,14 +1,13 @@
-import io
 import tomllib
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 from settings.errors import GreenroomError
 from settings.library import Library
 from settings.toml_text import to_toml
+from tests.exchange import picture
 
 COMMENTED = """# Our Tuesday game
 title = "Dock"  # working title
@@ -20,11 +19,6 @@ minds.emotional = { focus = "pride" }
 [[cast]]
 name = "Bo"  # the cook
 """
-
-
-def picture(colour="red", kind="png", size=(30, 50)):
-    Image.new("RGB", size, colour).save(file := io.BytesIO(), kind)
-    return file.getvalue()
 
 
 @pytest.fixture
@@ -46,7 +40,6 @@ def test_saving_keeps_comments_even_of_rows_that_move(library):
     assert "# the cook" in library.scenes.text(library.scenes.duplicate(key))
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.text() | st.text("'\"\\\n\r\x1b x", min_size=1), st.sampled_from(["", COMMENTED]))
 def test_any_text_survives_toml(text, old):
     data = {"title": text, "tags": [text, text * 40], "cast": [{"name": text}]}

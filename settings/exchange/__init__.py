@@ -1,0 +1,1 @@
+"""Files from and for other programs: cards, lorebooks, and scenes to share."""

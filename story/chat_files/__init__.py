@@ -1,0 +1,1 @@
+"""Chats as JSON Lines: SillyTavern's, and our own with provenance."""
