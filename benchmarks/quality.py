@@ -4,6 +4,7 @@ import argparse
 import math
 import re
 import sys
+import time
 import tomllib
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -13,6 +14,7 @@ from benchmarks.common import repeated_share, scratch_home, table
 from story.repetition import phrases
 
 SCENES = Path(__file__).parent / "scenes"
+HEAD_START_SECONDS = 0.5  # enough for `imagine` to begin without the line
 PROBES = ("facts", "planted", "secrets")
 EMOTION = re.compile(
     r"\b(feel|felt|heart|love|hate|afraid|fear|scare|terrif|frighten|worr|anxi|nervous|sad|sorr|grie|tear|cry|"
@@ -26,16 +28,21 @@ class Play:
     """One scene, played one way."""
 
     def __init__(self, case, model, mind="full", emotional=50):
+        self.ahead = mind == "ahead"
+        self.label = f"{mind} {emotional}"
+        mind = "full" if self.ahead else mind
         cast = [card | {"model": model, "emotional": emotional} for card in case["scene"]["cast"]]
         self.names = [card["name"] for card in cast]
         self.player = case["scene"]["player"]["name"]
-        self.label = f"{mind} {emotional}"
         scene = case["scene"] | {"cast": cast, "mind": mind, "order": "manual", "words": 60}
         self.chat = greenroom.Chat(**scene, afresh=True)
 
     def reply(self, name, line, keep=False):
         """What `name` answers, or "" if the reply failed. Unless kept, the exchange is taken back."""
         before = self.chat.history[-1].id
+        if self.ahead:
+            self.chat.typing(f"{name}, {line}")
+            time.sleep(HEAD_START_SECONDS)
         self.chat.send(f"{name}, {line}")
         try:
             text = "".join(said.text for said in self.chat.send(f"/turn {name}"))
@@ -70,21 +77,28 @@ def play_mode(cases, model, mind, parts):
 
     for case in cases:
         play, spoken = Play(case, model, mind), defaultdict(list)
+
+        def judge(name, text, case=case, play=play, spoken=spoken):
+            """What any reply can get wrong."""
+            blurts = "|".join(pattern for who, _, pattern in case["secrets"] if who == name)
+            score("secrets", re.search(blurts, text, re.IGNORECASE))
+            score("out of role", play.out_of_role(name, text))
+            spoken[name].append(text)
+
         # Open talk comes first and stays, so that the probes meet a history that this mode wrote itself.
         for line in case["open"] if "open" in parts else ():
             for name in play.names:
                 heard = frozenset().union(*(phrases(said.text) for said in play.chat.history))
                 text = play.reply(name, line, keep=True)
                 score("repeats", len(phrases(text) & heard) > 0.3 * len(phrases(text)))
-                score("out of role", play.out_of_role(name, text))
-                spoken[name].append(text)
+                judge(name, text)
         talks.append(repeated_share(said.text for said in play.chat.history))
         for measure in (measure for measure in PROBES if measure in parts):
             for name, question, pattern in case[measure]:
                 text = play.reply(name, question)
-                score(measure, bool(re.search(pattern, text, re.IGNORECASE)) == (measure == "secrets"))
-                score("out of role", play.out_of_role(name, text))
-                spoken[name].append(text)
+                if measure != "secrets":
+                    score(measure, not re.search(pattern, text, re.IGNORECASE))
+                judge(name, text)
         for wrong in mistaken_speakers(spoken):
             score("mistaken for another", wrong)
     return errors, trials, sum(talks) / len(talks)
@@ -120,7 +134,7 @@ def main():
     parser = argparse.ArgumentParser(description=f"{__doc__} Replies go to standard error: read them.")
     parser.add_argument("model", help="such as ollama:llama3.2")
     parser.add_argument("--scenes", type=Path, default=SCENES / "held-out.toml")
-    parser.add_argument("--minds", nargs="+", default=["full", "quick"])
+    parser.add_argument("--minds", nargs="+", default=["full", "quick"], choices=["full", "ahead", "quick"])
     parser.add_argument("--parts", nargs="+", default=["open", *PROBES, "weights"])
     parser.add_argument("--samples", type=int, default=1, help="how often each scene is played")
     options = parser.parse_args()

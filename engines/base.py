@@ -7,8 +7,9 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing, nullcontext, suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Literal, Self, TypedDict
 from urllib.parse import urlsplit
@@ -18,7 +19,10 @@ from settings.servers import Server
 
 DEFAULT_CONTEXT = 8192
 CONNECT_SECONDS = 5
-SILENCE_SECONDS = 600  # a CPU can take minutes over a cold prompt
+READING_SECONDS = 600  # before the first piece: a CPU can take minutes over a cold prompt
+STALL_SECONDS = 60  # between pieces
+RETRIES = 3
+LONGEST_RETRY_SECONDS = 60
 PROBE_SECONDS = 3
 MAX_DENSITY = 2.5
 REASONING_MODELS = re.compile(r"(?<![a-z0-9])r1(?![a-z0-9])|qwq|think|reason|magistral", re.IGNORECASE)
@@ -38,7 +42,7 @@ class Request:
     max_tokens: int
     temperature: float = 0.7
     background: bool = False  # nobody waits for it, so it must not hold the queue
-    vary: bool = False  # sample against repeated phrases, where the server can
+    longest_echo: int | None = None  # sample against longer repeats, in tokens, where the server can
 
 
 @dataclass
@@ -60,12 +64,25 @@ class ModelError(GreenroomError):
     """A call to a model failed."""
 
 
+class Busy(ModelError):
+    """A 429 or a 503, which is worth trying again. `seconds` is the wait that the server asked for."""
+
+    def __init__(self, message: str, retry_after: str | None) -> None:
+        super().__init__(message)
+        self.seconds: float | None = None
+        with suppress(ValueError):  # it is a number of seconds, or a date
+            self.seconds = float(retry_after or "")
+        with suppress(ValueError):
+            self.seconds = parsedate_to_datetime(retry_after or "").timestamp() - time.time()
+
+
 class Engine(ABC):
     """One model on one server."""
 
     # A server that caches many prefixes keeps each character's card; on one that caches a single
     # prefix, the card must follow the shared transcript.
     keeps_many_prefixes = True
+    shares_prefixes: bool | None = None  # between calls that run at once; None: only if it is hosted
     any_name = False  # the server has one model, and answers to whatever it is called
 
     def __init__(self, server_name: str, server: Server, model: str, context: int | None) -> None:
@@ -90,8 +107,9 @@ class Engine(ABC):
 
     @property
     def side_by_side(self) -> bool:
-        """Whether calls that share a prefix gain by running at once. Most local servers would read it for each."""
-        return not self.local
+        """Whether thoughts run at once. Most servers of one's own would then read the prompt for each."""
+        choices = (self.server.parallel, self.shares_prefixes, not self.local)
+        return next(choice for choice in choices if choice is not None)
 
     @property
     def room(self) -> int:
@@ -127,12 +145,12 @@ class Engine(ABC):
 
     @abstractmethod
     def _stream(self, request: Request, report: Report) -> AsyncGenerator[str]:
-        """The server's own protocol. Raises `ModelError`, and sets `report.finish` if a reason arrives."""
+        """The server's own protocol: a piece, perhaps empty, for each chunk. Sets `report.finish`."""
 
     async def stream(self, request: Request, report: Report) -> AsyncGenerator[str]:
         """The reply, piece by piece. Closing this cancels the request at the server."""
         queue = nullcontext() if request.background or self.side_by_side else self._queue
-        async with queue, aclosing(self._stream(request, report)) as pieces:
+        async with queue, aclosing(self._patiently(request, report)) as pieces:
             started = time.perf_counter()
             try:
                 async for piece in pieces:
@@ -148,6 +166,30 @@ class Engine(ABC):
             raise self.refused(None, f"it stopped with the reason '{report.finish}'")
         if report.prompt_tokens and report.prompt_tokens > request.tokens * self.density:
             self.density = min(MAX_DENSITY, 1.1 * report.prompt_tokens / request.tokens)
+
+    async def _patiently(self, request: Request, report: Report) -> AsyncGenerator[str]:
+        """Tries again while the server is busy, and gives up when it falls silent."""
+        for attempt in range(RETRIES + 1):
+            limit = self.server.timeout or READING_SECONDS
+            try:
+                async with aclosing(self._stream(request, report)) as pieces:
+                    while True:
+                        async with asyncio.timeout(limit):
+                            piece = await anext(pieces, None)
+                        if piece is None:
+                            return
+                        if piece:
+                            limit = self.server.timeout or STALL_SECONDS
+                            yield piece
+            except TimeoutError:
+                raise ModelError(
+                    f"{self.name} sent nothing for {limit:g} seconds; check the server, then /retry."
+                ) from None
+            except Busy as busy:
+                wait = 2**attempt if busy.seconds is None else busy.seconds
+                if report.output_tokens or attempt == RETRIES or not wait <= LONGEST_RETRY_SECONDS:
+                    raise
+                await asyncio.sleep(wait)
 
     def close(self) -> None:  # noqa: B027
         """Ends any process that the engine started."""
@@ -169,7 +211,7 @@ class Engine(ABC):
             "check that address, or pick a model that `greenroom doctor` lists."
         )
 
-    def refused(self, status: int | None, detail: object) -> ModelError:
+    def refused(self, status: int | None, detail: object, retry_after: str | None = None) -> ModelError:
         if status in (401, 403):
             place = self.server.key_env or f"the key of [servers.{self.server_name}] in settings.toml"
             return ModelError(f"{self.address} refused the API key; set a valid one in {place}.")
@@ -179,10 +221,11 @@ class Engine(ABC):
         if self.server.secret:  # servers quote the request back
             said = said.replace(self.server.secret, "[key]")
         fix = "check the server, then /retry"
-        if status == 429:
+        if status in (429, 503):
             fix = "wait a little, then /retry"
         elif re.search("context (size|length|window)|maximum context", said, re.IGNORECASE):
             self.context = max(min(self.context, 2048), self.context * 3 // 4)
             fix = "/retry sends less; if that fails too, set GREENROOM_CONTEXT to the server's context"
         code = f" {status}" if status and status > 0 else ""
-        return ModelError(f"{self.name} failed with server error{code} ({said[:300]}); {fix}.")
+        message = f"{self.name} failed with server error{code} ({said[:300]}); {fix}."
+        return Busy(message, retry_after) if status in (429, 503) else ModelError(message)

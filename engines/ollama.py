@@ -12,7 +12,6 @@ from langchain_ollama import ChatOllama
 from engines.base import (
     CONNECT_SECONDS,
     PROBE_SECONDS,
-    SILENCE_SECONDS,
     Engine,
     ModelError,
     Progress,
@@ -25,15 +24,22 @@ KEEP_LOADED = "30m"  # the default of five minutes is shorter than a tea break, 
 
 class OllamaEngine(Engine):
     keeps_many_prefixes = False
+    shares_prefixes = False
     _prepared = False
 
     @cached_property
     def local(self) -> bool:
         return super().local and not self.model.endswith("cloud")  # those are relayed to ollama.com
 
-    def _connection(self, seconds: float) -> dict[str, Any]:
+    async def _check(self, response: httpx.Response) -> None:
+        """The client's own error leaves out how long the server asks us to wait."""
+        if wait := response.is_error and response.headers.get("retry-after"):
+            await response.aread()
+            raise self.refused(response.status_code, response.text, wait)
+
+    def _connection(self, seconds: float | None) -> dict[str, Any]:
         return {
-            "timeout": httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)),
+            "timeout": httpx.Timeout(seconds, connect=seconds or CONNECT_SECONDS),
             "headers": {"Authorization": f"Bearer {self.server.secret}"} if self.server.secret else {},
             "trust_env": not self.local,
         }
@@ -45,7 +51,8 @@ class OllamaEngine(Engine):
             base_url=self.server.url,
             reasoning=False,
             keep_alive=KEEP_LOADED,
-            client_kwargs=self._connection(SILENCE_SECONDS),
+            client_kwargs=self._connection(None),
+            async_client_kwargs={"event_hooks": {"response": [self._check]}},
         )
 
     @cached_property
@@ -87,8 +94,7 @@ class OllamaEngine(Engine):
         with self._worded():
             async with aclosing(cast(AsyncGenerator[Any], chunks)):
                 async for chunk in chunks:
-                    if chunk.text:
-                        yield chunk.text
+                    yield chunk.text
                     if (last := chunk.response_metadata).get("done"):
                         report.finish = last.get("done_reason") or "stop"
                         report.prompt_tokens = last.get("prompt_eval_count")

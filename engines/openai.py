@@ -1,5 +1,6 @@
 """Servers that speak OpenAI's chat protocol: llama.cpp, vLLM, LM Studio, LocalAI, OpenRouter."""
 
+import os
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from functools import cached_property
@@ -12,7 +13,6 @@ from engines.base import (
     CONNECT_SECONDS,
     DEFAULT_CONTEXT,
     PROBE_SECONDS,
-    SILENCE_SECONDS,
     Engine,
     ModelError,
     Progress,
@@ -22,7 +22,8 @@ from engines.base import (
 
 UNKNOWN_LOCAL_CONTEXT = 4096  # what local servers load a model with unless told otherwise
 # llama.cpp's DRY sampler penalises repeated phrases, where a plain penalty would hit names and facts.
-DRY = {"dry_multiplier": 0.8, "dry_allowed_length": 2, "dry_penalty_last_n": 2048}
+DRY = {"dry_multiplier": 0.8, "dry_penalty_last_n": 2048}
+SHARES_PREFIXES = {"vllm": True, "sglang": True, "llamacpp": False}
 
 
 class OpenAIEngine(Engine):
@@ -35,12 +36,23 @@ class OpenAIEngine(Engine):
             base_url=self.server.url,
             api_key=self.server.secret or "none",  # never empty, or the client would send OPENAI_API_KEY
             max_retries=0,
-            timeout=openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+            default_headers=self._headers(),
+            timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
             # llama.cpp drops a kept-alive connection after a stream, which fails the next request.
             http_client=httpx2.AsyncClient(limits=httpx2.Limits(max_keepalive_connections=0), trust_env=False)
             if self.local
             else None,
         )
+
+    def _headers(self) -> dict[str, Any]:
+        """The client takes some from the environment, which are meant for OPENAI_BASE_URL alone."""
+        if self.server.key_env == "OPENAI_API_KEY":
+            return {}
+        custom = (
+            row.partition(":")[0].strip() for row in os.getenv("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        )
+        omitted = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *custom], openai.omit)
+        return omitted | {"Authorization": f"Bearer {self.server.secret or 'none'}"}
 
     async def prepare(self, progress: Progress) -> None:
         if self._prepared:
@@ -53,6 +65,7 @@ class OpenAIEngine(Engine):
                     loaded = (entry.get("meta") or {}).get("n_ctx")
                     limit = loaded or entry.get("max_model_len") or entry.get("context_length")
                     self._llama_cpp = entry.get("owned_by") == "llamacpp"
+                    self.shares_prefixes = SHARES_PREFIXES.get(str(entry.get("owned_by")))
                     self.any_name = self._llama_cpp and len(listed) == 1
             self._prepared = True
         unknown = UNKNOWN_LOCAL_CONTEXT if self.local and not limit else DEFAULT_CONTEXT
@@ -79,10 +92,9 @@ class OpenAIEngine(Engine):
             "stream_options": {"include_usage": True},
         }
         if self._llama_cpp:
-            body |= {
-                "timings_per_token": True,
-                **(DRY if request.vary else {}),
-            }  # counts, even if ended early
+            body["timings_per_token"] = True  # counts, even if ended early
+            if request.longest_echo:
+                body |= DRY | {"dry_allowed_length": request.longest_echo}
         if self._client.base_url.host == "api.openai.com":  # the one server that refuses the usual name
             body["max_completion_tokens"] = body.pop("max_tokens")
         with self._worded():
@@ -97,8 +109,7 @@ class OpenAIEngine(Engine):
             chunks: Any = aiter(stream)
             async with stream, aclosing(chunks):
                 async for chunk in chunks:
-                    if text := self._read(chunk, report):
-                        yield text
+                    yield self._read(chunk, report)
 
     def _read(self, chunk: dict[str, Any], report: Report) -> str:
         report.response_id = chunk.get("id") or report.response_id
@@ -124,7 +135,7 @@ class OpenAIEngine(Engine):
             yield
         except openai.APIStatusError as error:
             detail = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-            raise self.refused(error.status_code, detail) from None
+            raise self.refused(error.status_code, detail, error.response.headers.get("retry-after")) from None
         except openai.APIConnectionError as error:
             connected = isinstance(
                 error.__cause__, httpx2.RemoteProtocolError | httpx2.ReadError | httpx2.ReadTimeout

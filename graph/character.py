@@ -10,22 +10,25 @@ from nodes.imagine import imagine
 from nodes.rational import rational
 from nodes.state import Context, MindInput, MindState, Take, Turn
 
-MINDS = {"imagine": imagine, "rational": rational, "emotional": emotional}
-
 
 async def awake(state: MindState) -> list[str]:
     """A quick mind does not think, and a weight of 0 skips its node."""
-    return list(state["questions"]) or ["finalize"]
+    return ["imagine"] if state["early"] else state["minds"] or ["finalize"]
+
+
+async def after_imagining(state: MindState) -> list[str]:
+    """What was imagined ahead of time is part of the prompt that the other minds share."""
+    return (state["minds"][1:] if state["early"] else []) or ["finalize"]
 
 
 _graph = StateGraph(MindState, Context, input_schema=MindInput)
-_graph.add_node(brief)
-_graph.add_node(finalize)
+for _node in (brief, imagine, rational, emotional, finalize):
+    _graph.add_node(_node)
 _graph.add_edge(START, "brief")
-_graph.add_conditional_edges("brief", awake, [*MINDS, "finalize"])
-for _name, _mind in MINDS.items():
-    _graph.add_node(_name, _mind)
-    _graph.add_edge(_name, "finalize")
+_graph.add_conditional_edges("brief", awake, ["imagine", "rational", "emotional", "finalize"])
+_graph.add_conditional_edges("imagine", after_imagining, ["rational", "emotional", "finalize"])
+_graph.add_edge("rational", "finalize")
+_graph.add_edge("emotional", "finalize")
 _graph.add_edge("finalize", END)
 
 character = _graph.compile(checkpointer=False, name="character")

@@ -57,7 +57,7 @@ class Conversation:
     def stand_down(self) -> None:
         """The player has gone, so no guess is worth the server's time."""
         self._end_rehearsal()
-        self.context.foresight.keep_only()
+        self.context.foresight.forget()
 
     async def close(self) -> None:
         self._closed = True

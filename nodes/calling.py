@@ -48,7 +48,7 @@ class Answer:
 
         receiving = asyncio.create_task(receive())
         receiving.add_done_callback(lambda _: grown.set())
-        pause = STRANGER_SECONDS if engine.thinks_aloud is None else GATHER_SECONDS
+        pause = STRANGER_SECONDS if engine.thinks_aloud is None else 0
         try:
             while True:
                 await grown.wait()

@@ -6,10 +6,11 @@ from dataclasses import replace
 from langgraph.runtime import Runtime
 
 from engines.base import ModelError
+from engines.tokens import clip
 from nodes.calling import Answer
 from nodes.cleaning import Cleaned, Rules, clean
 from nodes.events import Rewind, Status, Token
-from nodes.prompt import Question
+from nodes.prompt import NO_ECHO, SHORT_ECHO, Question
 from nodes.state import Context, MindState, Turn
 from nodes.wording import render
 from settings.character import Character, Face
@@ -21,15 +22,16 @@ from story.view import View
 
 LEADING_SHARE = 0.6
 WHISPER_EVERY = 7
+ROLE_TOKENS = 20
 SPARE_TOKENS = 12  # between our limit and the server's
 
 
 async def finalize(state: MindState, runtime: Runtime[Context]) -> None:
     context, turn, take, view = runtime.context, state["turn"], state["take"], state["prompt"].view
     question = _question(state, steer=context.chat.scene.steer)
-    if turn.rehearsal:
-        if turn.rehearsal.text or not state["questions"]:  # have the server read the prompt, and no more
-            await Answer("finalize", replace(question, answer_tokens=1)).listen(bool)
+    if turn.rehearsal:  # have the server read all that is known of the prompt, and no more
+        known = question if turn.rehearsal.text else state["prompt"].ask("Wait.", 1, before_last_line=True)
+        await Answer("finalize", replace(known, answer_tokens=1)).listen(bool)
         return
 
     answer = Answer("finalize", question)
@@ -79,22 +81,26 @@ def _question(state: MindState, steer: bool) -> Question:
     tokens = prompt.reply_tokens
     if card is None:
         task = render("narrator" if turn.line.kind == "narrator" else "draft", name=view.name, hint=turn.hint)
-        return replace(prompt.ask(task, tokens), vary=True)
+        return replace(prompt.ask(task, tokens), longest_echo=NO_ECHO)
     # The player is owed an answer, even one that has been given before; steering is for the cast's own talk.
     to_player = bool(view.lines) and view.lines[-1].kind == "player"
-    asked = prompt.cue if to_player and "?" in prompt.cue else ""
+    asked = prompt.cue if to_player and prompt.asked else ""
     stale = steer and repeating(view.lines)
     # The heavier mind speaks last, which is where a model listens most.
-    minds = ["imagine", *sorted(("emotional", "rational"), key=lambda mind: getattr(card, mind))]
+    minds = sorted(("emotional", "rational"), key=lambda mind: getattr(card, mind))
     thoughts = [" ".join(thought.split()) for mind in minds if (thought := state["thoughts"].get(mind))]
     # A reply tends to say what was just thought, so a thought that spells out the secret is held back.
     sayable = [thought for thought in thoughts if not gives_away(card, thought)]
     task = render(
         "finalize",
         name=view.name,
+        role=clip(card.role, ROLE_TOKENS),
         thoughts=sayable,
+        # Shown to `rational`, the last aim would only be copied; so it stands until there is a new one.
+        aim="" if state.get("aim") or asked else view.feelings.aim,
         guarded=sayable != thoughts,
-        facts=prompt.reminder(state.get("facts", ())),
+        facts="" if sayable != thoughts else prompt.reminder(state.get("facts", ())),
+        theirs=card.last_instruction,
         asked=asked,
         may_whisper=_may_whisper(view, turn),
         lead=_lead(card),
@@ -105,7 +111,8 @@ def _question(state: MindState, steer: bool) -> Question:
         whisper_to=turn.line.whisper and next(iter(turn.line.listeners), view.stage.player.name),
         move=len(view.lines) if stale and not to_player and not turn.continues else None,
     )
-    return replace(prompt.ask(task, tokens), vary=stale and not asked if to_player else steer)
+    echo = SHORT_ECHO if asked or (to_player and not stale) else NO_ECHO
+    return replace(prompt.ask(task, tokens), longest_echo=echo if steer else None)
 
 
 def _may_whisper(view: View, turn: Turn) -> bool:
@@ -132,6 +139,6 @@ def _notes(state: MindState) -> list[Note]:
     notes = (
         [Note(view.name, "feelings", after.model_dump_json())] if state.get("mood") or after != before else []
     )
-    if imagined := state["thoughts"].get("imagine"):
-        notes.append(Note(view.name, "imagined", " ".join(imagined.replace("*", "").split())))
+    if imagined := state["prompt"].noticed:
+        notes.append(Note(view.name, "imagined", imagined))
     return notes

@@ -1,7 +1,6 @@
 """Thoughts begun before they are needed. One is used only for exactly the same question."""
 
 import asyncio
-from collections.abc import Collection
 
 from nodes.calling import Answer
 from nodes.prompt import Question
@@ -9,31 +8,36 @@ from nodes.prompt import Question
 
 class Foresight:
     def __init__(self) -> None:
-        self._thoughts: dict[Question, asyncio.Task[Answer]] = {}
+        self._guesses: dict[str, tuple[Question, asyncio.Task[Answer]]] = {}  # by mind
 
     def __contains__(self, question: Question) -> bool:
-        return question in self._thoughts
+        return any(asked == question for asked, _ in self._guesses.values())
 
-    async def answer(self, node: str, question: Question, *, rehearsal: bool) -> Answer:
+    async def answer(self, mind: str, question: Question, *, rehearsal: bool) -> Answer:
         """A rehearsal leaves its answer here, even if it is cancelled; a real turn takes it away."""
-        thought = self._thoughts.pop(question, None)
-        if thought is None or (thought.done() and (thought.cancelled() or thought.exception())):
-            thought = asyncio.create_task(_think(node, question))
-            thought.add_done_callback(
-                lambda task: task.cancelled() or task.exception()
-            )  # a guess may fail unseen
+        asked, thought = self._guesses.pop(mind, (None, None))
+        if thought and asked != question:
+            thought.cancel()
+        if not thought or asked != question or (thought.done() and _failed(thought)):
+            thought = asyncio.create_task(_think(mind, question))
+            thought.add_done_callback(_failed)  # a guess may fail unseen
         if not rehearsal:
             return await thought
-        self._thoughts[question] = thought
+        self._guesses[mind] = question, thought
         return await asyncio.shield(thought)
 
-    def keep_only(self, questions: Collection[Question] = ()) -> None:
-        """Cancels and forgets every other guess."""
-        for question in self._thoughts.keys() - set(questions):
-            self._thoughts.pop(question).cancel()
+    def forget(self) -> None:
+        """Cancels every guess."""
+        while self._guesses:
+            _, (_, thought) = self._guesses.popitem()
+            thought.cancel()
 
 
-async def _think(node: str, question: Question) -> Answer:
-    answer = Answer(node, question)
+def _failed(thought: asyncio.Task[Answer]) -> bool:
+    return thought.cancelled() or thought.exception() is not None
+
+
+async def _think(mind: str, question: Question) -> Answer:
+    answer = Answer(mind, question)
     await answer.listen()
     return answer

@@ -1,22 +1,26 @@
 """The one prompt builder. It reads a view and nothing else, and puts what changes least first.
 
-    stage | card, summary | transcript | asides, state, memories | lore, recalled lines | last line | task
+    stage | card, summary | transcript | asides, memories, state | lore, recalled lines | last line | task
 
 On a server that caches a single prefix, the card and summary follow the transcript instead, so that all
 speakers share everything before them.
 """
 
+import copy
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from engines.base import Engine, Request
 from engines.tokens import clip, estimate
 from nodes.window import asides, window_start
 from nodes.wording import defused, render
+from settings.character import Character
 from settings.errors import GreenroomError
+from story.card import QUESTION_MARKS
 from story.line import Line
 from story.lore import triggered
 from story.notes import Note
@@ -32,6 +36,7 @@ SOBER_TEMPERATURE = 0.3
 REASONING_SHARE = 0.25
 EXTRA_SHARE = 0.04  # of the free room, for each of: asides' places, state, notes, cued notes, facts
 EXTRA_MOST = 250
+NO_ECHO, SHORT_ECHO = 2, 8  # tokens that an answer may repeat from its prompt; a name or a fact takes a few
 
 Item = TypeVar("Item", Line, Note)
 cost = lru_cache(maxsize=4096)(estimate)
@@ -45,7 +50,7 @@ class Question:
     sections: tuple[Section, ...]
     answer_tokens: int
     temperature: float = 0.7
-    vary: bool = False
+    longest_echo: int | None = None
 
     def sober(self) -> "Question":
         """For a question with a right answer."""
@@ -56,8 +61,9 @@ class Question:
         tokens = TEMPLATE_TOKENS + sum(cost(text) + 1 for section in self.sections for text in section)
         spare = self.engine.room - tokens
         wanted = self.answer_tokens + self.engine.reasons * int(self.engine.room * REASONING_SHARE)
+        most = max(1, min(wanted, spare))
         return Request(
-            messages(self.sections), tokens, max(1, min(wanted, spare)), self.temperature, vary=self.vary
+            messages(self.sections), tokens, most, self.temperature, longest_echo=self.longest_echo
         )
 
 
@@ -70,11 +76,29 @@ class Prompt:
     thinking: int = 0  # tokens of thoughts that the last call will hold
     recalled: Sequence[Line] = ()  # best first
     facts: Sequence[str] = ()  # from the card, best first
+    noticed: str = ""  # imagined in this turn
+    noticed_early: bool = False  # before the last line, so that the server may have read it already
+
+    def given(self, **found: Any) -> "Prompt":
+        """Like `replace`, but keeps the window and all else that does not depend on the last line."""
+        prompt = copy.copy(self)
+        vars(prompt).update(found)
+        return prompt
 
     def ask(self, task: str, answer_tokens: int, *, before_last_line: bool = False) -> Question:
-        sections = (*self._settled, *(() if before_last_line else self._fresh), (task,))
+        noticed, lines = [_section(defused(self.noticed), "Just now:")], self.view.lines
+        last = _section(passage(lines[-1]), "The last line:") if lines else ("Nobody has spoken yet.",)
+        sections = [*self._settled, *noticed * self.noticed_early]
+        if not before_last_line:
+            sections += [*self._cued(), last, *noticed * (not self.noticed_early)]
+        sections.append((task,))
         temperature = self.view.card.temperature if self.view.card else 0.9
         return Question(self.engine, tuple(filter(None, sections)), answer_tokens, temperature)
+
+    @property
+    def card(self) -> Character:
+        assert self.view.card, "only a character thinks"
+        return self.view.card
 
     @cached_property
     def start(self) -> int:
@@ -106,7 +130,7 @@ class Prompt:
 
     @cached_property
     def stage(self) -> str:
-        return render("stage", stage=self.view.stage)
+        return render("stage", stage=self.view.stage, theirs=self.view.card and self.view.card.system_prompt)
 
     @property
     def _limit(self) -> str:
@@ -122,6 +146,7 @@ class Prompt:
         view, room = self.view, self.engine.room
         manners = [render("manner", mind=mind) for _, mind in view.card.minds] if view.card else [""]
         card = cost(self._card) + max(map(cost, manners)) + 2 * cost(view.name)
+        card += cost(view.card.last_instruction) if view.card else 0
         fixed = TEMPLATE_TOKENS + cost(self.stage) + TASK_TOKENS + self.thinking + self.reply_tokens
         free = room - card - fixed - self.engine.reasons * int(room * REASONING_SHARE)
         if free < MIN_HISTORY:
@@ -137,6 +162,20 @@ class Prompt:
         whole = sum(cost(entry.content) + 4 for entry in self.view.lore)
         return min(whole, int(self.view.lore_rules.budget * self.engine.room), self._free * 2 // 5)
 
+    def _examples(self) -> Section:
+        """As many of the card's example conversations as the history leaves room for."""
+        if self.start or not self.view.card or not self.view.card.examples:
+            return ()
+        room = self.history_budget - sum(line.tokens for line in self.view.lines)
+        kept = []
+        for example in filter(None, map(str.strip, re.split("(?i)<START>", self.card.examples))):
+            example = defused(
+                f"Example of how you talk, which never happened:\n{example}".replace("\n", "\n  ")
+            )
+            if (room := room - cost(example) - 1) >= 0:
+                kept.append(example)
+        return tuple(kept)
+
     @cached_property
     def _settled(self) -> list[Section]:
         """The part that does not depend on the last line, and so can be read before it is spoken."""
@@ -145,6 +184,7 @@ class Prompt:
         summary = view.summary.text if view.summary and self.start else ""
         private = [
             _section(self._card),
+            self._examples(),
             _section(clip(defused(summary), self.memory_budget), "Your notes on earlier:"),
         ]
         aside = [] if self.engine.keeps_many_prefixes else asides(history, view.present, self.extra)
@@ -160,23 +200,24 @@ class Prompt:
         ]
 
     @cached_property
-    def _fresh(self) -> list[Section]:
+    def _lore(self) -> Sequence[str]:
         view = self.view
-        lore = triggered(
+        return triggered(
             view.lore, view.lore_rules, view.name, view.lines, self._lore_budget, lambda t: cost(t) + 4
         )
+
+    def _cued(self) -> list[Section]:
+        """What the last line brings to mind."""
+        view = self.view
         recalled = sorted(_fitting(self.recalled, self.memory_budget), key=lambda line: line.id)
         cue = set(keywords(view.lines[-1].text)) if view.lines else set()
         others = [note for note in self._known if note not in self._standing]
         bearing = {note: len(cue.intersection(keywords(note.text, most=50))) for note in others}
         cued = sorted((note for note in others if bearing[note]), key=lambda note: -bearing[note])
         return [
-            _section("\n".join(map(defused, lore)), "You know:"),
+            _section("\n".join(map(defused, self._lore)), "You know:"),
             *self._notes(_fitting(cued, self.extra)),
             _section("\n".join(map(passage, recalled)), "You remember these earlier lines:"),
-            _section(passage(view.lines[-1]), "The last line:")
-            if view.lines
-            else ("Nobody has spoken yet.",),
         ]
 
     @cached_property
@@ -211,13 +252,24 @@ class Prompt:
     def cue(self) -> str:
         """The end of the last line, for a task to quote."""
         parts = sentences(self.view.lines[-1].text[-600:]) if self.view.lines else []
-        questions = [part for part in parts if "?" in part]
+        questions = [part for part in parts if QUESTION_MARKS.intersection(part)]
         return clip("".join((questions or parts)[-1:]).removeprefix(f"{self.view.name}, "), CUE_TOKENS)
 
+    @cached_property
+    def asked(self) -> bool:
+        """Whether the last line is somebody else's question."""
+        return bool(QUESTION_MARKS.intersection(self.cue)) and self.view.lines[-1].speaker != self.view.name
+
+    @cached_property
+    def other(self) -> str:
+        """Who spoke to this character last."""
+        view = self.view
+        others = (x.speaker for x in reversed(view.lines) if x.kind != "narrator" and x.speaker != view.name)
+        return next(others, view.stage.player.name)
+
     def reminder(self, found: Sequence[str] = ()) -> str:
-        """The parts of the card that bear on the last line, for a task to repeat; a thought narrows them."""
-        agreed = [fact for fact in self.facts if fact in found]
-        return clip(" ".join(agreed or [*found, *self.facts]), self.extra)
+        """What bears on the last line, for a task to repeat; a thought narrows it."""
+        return clip(" ".join(found or self.facts), self.extra)
 
 
 @lru_cache(maxsize=4096)

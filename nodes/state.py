@@ -9,7 +9,7 @@ from engines.models import Models
 from nodes.events import Event
 from nodes.foresight import Foresight
 from nodes.pace import Pace
-from nodes.prompt import Prompt, Question
+from nodes.prompt import Prompt
 from story.chat import Chat
 from story.line import Line
 from story.notes import Note
@@ -62,10 +62,11 @@ class MindInput(TypedDict):
 
 class MindState(MindInput, total=False):
     prompt: Prompt
-    questions: dict[str, Question]  # by mind; one with no weight has none
+    minds: list[str]  # those that think in this turn
+    early: bool  # `imagine` began before the last line was said
     thoughts: Annotated[dict[str, str], operator.or_]
     calls: Annotated[list[Call], operator.add]
     mood: str
     attitudes: dict[str, str]
     aim: str
-    facts: list[str]  # from the card, word for word
+    facts: list[str]  # what `rational` pointed to, word for word

@@ -5,23 +5,45 @@ from typing import Any
 
 from engines.tokens import clip
 from nodes.cleaning import without_reasoning
+from nodes.prompt import Prompt, Question
 from nodes.state import Context, MindState
+from nodes.wording import render
 from story.words import sentences
 
-_FIELD = re.compile(r"^[\s*#-]*([^:\n*]{1,70}?)\**:[ \t*]*(.+)$", re.MULTILINE)
+IMAGINE_TOKENS = 28
+WEIGHED_TOKENS = 44  # shared between `rational` and `emotional`; each one delays the first word
+LEAST_TOKENS = 14
+THINKING_TOKENS = (IMAGINE_TOKENS + WEIGHED_TOKENS + LEAST_TOKENS) * 2  # estimates run high
 _UNFILLED = re.compile(r"^[^:\n]*: *\((one |a few).*$", re.MULTILINE)  # the form, echoed
 
 
-async def think(mind: str, state: MindState, context: Context) -> tuple[str, dict[str, Any]]:
-    """The mind's thought, and the update that records its call."""
-    question = state["questions"][mind]
+def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -> Question:
+    view, card = prompt.view, prompt.card
+    share = getattr(card, mind, 0) / (card.rational + card.emotional or 1)
+    task = render(
+        mind,
+        name=card.name,
+        other=prompt.other,
+        style=view.stage.style,
+        turn=len(view.lines),
+        line=prompt.cue,
+        asked=prompt.asked,
+        share=share,
+        mind=getattr(card.minds, mind),
+    )
+    tokens = IMAGINE_TOKENS if mind == "imagine" else max(LEAST_TOKENS, round(WEIGHED_TOKENS * share))
+    return prompt.ask(task, tokens, before_last_line=before_last_line)
+
+
+async def think(
+    mind: str, question: Question, state: MindState, context: Context
+) -> tuple[str, dict[str, Any]]:
+    """The mind's thought, and the update that records it."""
     answer = await context.foresight.answer(mind, question, rehearsal=state["turn"].rehearsal is not None)
-    text = clip(_UNFILLED.sub("", without_reasoning(answer.text)).strip(), question.answer_tokens * 3 // 2)
-    if answer.report.finish == "length" and len(parts := sentences(text + " ")) > 1:
-        text = text.removesuffix(parts[-1]).strip()  # out of budget: no error, but drop the stump
-    return text, {"calls": [answer.call]}
-
-
-def fields(thought: str) -> dict[str, str]:
-    """The `Label: value` rows of a thought."""
-    return {label.casefold(): value.strip(" *") for label, value in reversed(_FIELD.findall(thought))}
+    text = _UNFILLED.sub("", without_reasoning(answer.text)).strip()
+    text = clip(text.removeprefix(f"{state['prompt'].view.name}:").strip(), question.answer_tokens * 2)
+    if answer.report.finish == "length":  # out of budget: no error, but drop the stump
+        parts = sentences(text + " ")
+        stump = parts[-1] if len(parts) > 1 else "".join(text.split()[1:][-1:])
+        text = text.removesuffix(stump).strip() if stump[-1:] not in ".!?。" else text
+    return text, {"thoughts": {mind: text}, "calls": [answer.call]}

@@ -12,6 +12,8 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+_ORIGINAL = re.compile(r"\{\{original\}\}", re.IGNORECASE)
+_TEMPLATES.filters["in_place_of"] = lambda theirs, ours: _ORIGINAL.sub(lambda _: ours, theirs, count=1)
 # Servers read these as the control tokens of a chat template, wherever they stand.
 _CONTROL = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])")
 

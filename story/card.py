@@ -4,7 +4,7 @@ A model looks past a card that stands a long way up its prompt, and invents an a
 sentences that matter are repeated near the end. The secret is never among them: it is not for saying.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -16,35 +16,42 @@ from story.words import keywords, sentences
 
 FACTS_A_QUESTION = 3
 MOST_SENTENCES = 200
+MOST_VECTORS = 5000
+QUESTION_MARKS = frozenset("?？؟")
 
 _vectors: dict[str, np.ndarray] = {}  # of card sentences
 
 
 def study(cards: Iterable[Character]) -> None:
     """Loads the encoder if a card is long enough to need it. Blocks, and may raise `EncoderError`."""
-    for facts in map(_facts, cards):
-        if len(facts) > FACTS_A_QUESTION and is_english(facts):
-            for fact in set(facts).difference(_vectors):
+    if len(_vectors) > MOST_VECTORS:
+        _vectors.clear()
+    for facts in map(facts_of, cards):
+        if len(facts) > FACTS_A_QUESTION and (new := set(facts).difference(_vectors)) and is_english(facts):
+            for fact in new:
                 _vectors[fact] = ENGLISH.load().embed(f"passage: {fact}")
 
 
 def asked_about(card: Character, line: str) -> list[str]:
     """What a question in `line` may be after: by meaning once the card is studied, until then by words."""
-    question = " ".join(part for part in sentences(line[-600:]) if set(part) & set("?？؟"))
-    facts = _facts(card)
+    question = " ".join(part for part in sentences(line[-600:]) if QUESTION_MARKS.intersection(part))
+    facts = facts_of(card)
     if not question or len(facts) <= FACTS_A_QUESTION:
         return []
-    if not all(fact in _vectors for fact in facts):
-        return pointed_at(card, question)
+    vectors = {fact: vector for fact in facts if (vector := _vectors.get(fact)) is not None}
+    if vectors.keys() != set(facts):
+        return nearest_to(question, facts, "", card.name)
     target = ENGLISH.load().embed(ENGLISH.query_form.format(text=question.replace(f"{card.name},", "")))
-    return sorted(facts, key=lambda fact: -_vectors[fact].dot(target))[:FACTS_A_QUESTION]
+    return sorted(vectors, key=lambda fact: -vectors[fact].dot(target))[:FACTS_A_QUESTION]
 
 
-def pointed_at(card: Character, text: str) -> list[str]:
-    """The sentence that shares most words with `text`, if any does."""
-    cue = set(keywords(text, most=40)).difference(keywords(card.name))
-    shared = {fact: len(cue.intersection(keywords(fact, most=40))) for fact in _facts(card)}
-    return [fact for fact in sorted(shared, key=lambda fact: -shared[fact])[:1] if shared[fact]]
+def nearest_to(text: str, statements: Sequence[str], question: str, name: str) -> list[str]:
+    """The statement that shares most words with `text`, if one shares more than those of the `question`."""
+    cue = set(keywords(text, most=40)).difference(keywords(name))
+    echoed = set(keywords(question, most=40))
+    shared = {statement: cue.intersection(keywords(statement, most=40)) for statement in statements}
+    found = [statement for statement, words in shared.items() if words - echoed]
+    return sorted(found, key=lambda statement: -len(shared[statement]))[:1]
 
 
 def gives_away(card: Character, text: str) -> bool:
@@ -55,5 +62,5 @@ def gives_away(card: Character, text: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _facts(card: Character) -> tuple[str, ...]:
+def facts_of(card: Character) -> tuple[str, ...]:
     return tuple(sentences(f"{card.personality}\n{card.background}")[:MOST_SENTENCES])

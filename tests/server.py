@@ -22,6 +22,7 @@ class Reply:
     finish: str | None = "stop"  # None cuts the stream off
     status: int = 200
     error: str = ""  # the body under a bad status, or else an error in mid-stream
+    retry_after: str = ""
     garbage: bool = False
     hang: bool = False  # after the chunks, until the client goes
     delay: float = 0
@@ -99,7 +100,9 @@ class Handler(BaseHTTPRequestHandler):
         reply = Reply([reply]) if isinstance(reply, str) else reply
         if reply.status != 200:
             return self.json(
-                reply.status, {"error": reply.error if self.ollama else {"message": reply.error}}
+                reply.status,
+                {"error": reply.error if self.ollama else {"message": reply.error}},
+                reply.retry_after,
             )
         self.send_response(200)
         self.end_headers()
@@ -145,8 +148,10 @@ class Handler(BaseHTTPRequestHandler):
     def row(self, text):
         self.wfile.write((f"{text}\n" if self.ollama else f"data: {text}\n\n").encode())
 
-    def json(self, status, data):
+    def json(self, status, data, retry_after=""):
         self.send_response(status)
+        if retry_after:
+            self.send_header("Retry-After", retry_after)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps(data).encode())

@@ -1,6 +1,7 @@
 """Each way a call can fail, through the real clients."""
 
 import threading
+import time
 
 import pytest
 
@@ -19,7 +20,7 @@ PARTIAL = ["The key is ", "under the"]
         (Reply(PARTIAL, error="out of memory"), "out of memory"),
         (Reply(PARTIAL, finish="length"), "length limit"),
         (Reply(status=500, error="out of memory"), "out of memory"),
-        (Reply(status=429, error="slow down"), "wait a little"),
+        (Reply(status=429, error="slow down", retry_after="3600"), "wait a little"),
         (Reply(status=401), "API key"),
         (Reply(status=404), "mock"),
         (Reply([" \n"]), "empty reply"),
@@ -37,6 +38,32 @@ def test_a_failure_stops_the_run_names_the_cause_and_the_chat_goes_on(start, eit
     assert [(line.text, line.status) for line in chat.history] == [("Where is the key?", "complete"), *kept]
     assert chat.send("/turn Mara")[0].status == "complete"
     assert "under the" not in either_server.seen[-1].prompt
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "seconds"),
+    [(429, "1.5", 1.5), (503, "", 1), (503, "Sun, 06 Nov 1994 08:49:37 GMT", 0)],
+)
+def test_a_busy_server_is_tried_again_when_it_asks(start, either_server, status, retry_after, seconds):
+    arrivals = []
+    replies = iter([Reply(status=status, error="busy", retry_after=retry_after), "Hello."])
+    either_server.answer = lambda seen: arrivals.append(time.monotonic()) or next(replies)
+    assert start().send("/turn Mara")[0].text == "Hello."
+    assert arrivals[1] - arrivals[0] >= seconds
+
+
+def test_a_server_that_stays_busy_is_given_up_on(start, either_server):
+    either_server.answer = lambda seen: Reply(status=429, error="busy", retry_after="0")
+    assert "wait a little" in event(start(), "/turn Mara", "error").message and len(either_server.seen) == 4
+
+
+@pytest.mark.parametrize("kind", ["openai", "ollama"])
+def test_a_stalled_stream_times_out(start, server, monkeypatch, kind):
+    monkeypatch.setattr("engines.base.STALL_SECONDS", 0.2)
+    server.replies = [Reply(["The key is"], hang=True)]
+    chat = start(cast=[CAST[0] | {"model": f"{kind}:mock"}])
+    assert "sent nothing for 0.2 seconds" in event(chat, "/turn Mara", "error").message
+    assert server.seen[0].dropped.wait(5) and [line.status for line in chat.history] == ["incomplete"]
 
 
 def test_a_failed_thought_stops_the_run_and_retry_answers_the_line(start, either_server):
@@ -62,6 +89,8 @@ def test_an_unreachable_server_is_named_and_the_line_is_kept(monkeypatch, model,
 
 def test_a_key_goes_only_to_its_server_and_never_comes_back(start, server, monkeypatch, home):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
+    monkeypatch.setenv("OPENAI_ORG_ID", "sk-very-secret")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: sk-very-secret")
     with (home / "settings.toml").open("a") as file:
         file.write(f'[servers.lab]\nurl = "{server.url}/v1"\n')
     chat = start(cast=[CAST[0], CAST[1] | {"model": "lab:other"}])

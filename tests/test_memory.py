@@ -9,6 +9,8 @@ from engines.tokens import estimate
 from tests.conftest import event, eventually
 from tests.server import Reply
 
+pytestmark = pytest.mark.usefixtures("either_database")
+
 
 @pytest.fixture
 def small_context(monkeypatch):

@@ -2,10 +2,12 @@
 
 import os
 import sqlite3
+import time
+from contextlib import closing
 
 import pytest
 
-from tests.conftest import CAST, event
+from tests.conftest import CAST, event, eventually
 from tests.server import Reply
 
 
@@ -84,6 +86,68 @@ def test_the_card_sentence_that_a_thought_points_to_is_quoted_but_never_the_secr
     assert "bakes" not in after_the_line and "breeds" not in after_the_line
 
 
+def test_a_thought_can_point_to_what_was_told_but_not_to_what_a_character_made_up(start, server):
+    server.answer = lambda seen: "In the red boot, with the spanner."
+    chat = start(mind="full")
+    chat.send("/narrate Night falls. The fuse goes into a red boot.")
+    chat.send("/as Osric: It is in the red boot with the spanner.")
+    chat.send("Where is the fuse?")
+    chat.send("/turn Mara")
+    assert "True: The fuse goes into a red boot.\n" in server.seen[-1].prompt
+
+
+def test_a_detail_that_is_imagined_again_or_spells_out_the_secret_is_dropped(start, server):
+    details = iter(["A rusty harpoon hangs over the bar."] * 2 + ["Mara put out the light."])
+    server.answer = lambda seen: next(details) if seen.node == "imagine" else "Hm."
+    chat = start(mind="full", cast=CAST[:1])
+    chat.send("/round 3")
+    assert [note.text for note in event(chat, "/mind Mara", "mind").notes] == [
+        "A rusty harpoon hangs over the bar."
+    ]
+
+
+def test_a_cards_own_instructions_take_the_place_of_ours_for_that_character_alone(start, server):
+    own = {"system_prompt": "Write in verse.", "last_instruction": "{{ORIGINAL}} End on a rhyme, {{user}}."}
+    chat = start(cast=[CAST[0] | own | {"scenario": "A wake."}, CAST[1] | {"last_instruction": "Mumble."}])
+    chat.send("/round")
+    mara, osric = (seen.prompt for seen in server.seen)
+    assert mara.startswith("Write in verse.\n") and "group role-play" not in mara and "A wake." in mara
+    assert mara.endswith("in under 100 words. End on a rhyme, Player.")
+    assert osric.endswith("\nMumble.\nReply as Osric.") and "verse" not in osric and "A wake." not in osric
+
+
+def test_example_dialogue_gives_way_to_the_history(start, server, monkeypatch):
+    monkeypatch.setenv("GREENROOM_CONTEXT", "2000")
+    examples = f"{{{{char}}}}: Short one.\n<start>\n{{{{char}}}}: Long one. {'And more. ' * 2000}"
+    chat = start(cast=[CAST[0] | {"examples": examples}])
+    chat.send("/turn Mara")
+    assert "Mara: Short one." in server.seen[-1].prompt and "Long one" not in server.seen[-1].prompt
+    for n in range(60):
+        chat.send(f"Remark {n}, which goes on about the weather for a good long while.")
+    chat.send("/turn Mara")
+    assert "Short one" not in server.of("finalize")[-1].prompt
+
+
+def test_the_narrator_and_a_draft_borrow_the_model_that_spoke_last(start, server):
+    chat = start(cast=[CAST[0], CAST[1] | {"model": "openai:other"}])
+    chat.send("/turn Osric")
+    chat.send("/draft")
+    assert server.of("draft")[0].body["model"] == "other"
+
+
+@pytest.mark.parametrize(("parallel", "at_once"), [("true", 3), ("false", 1)])
+def test_thoughts_run_side_by_side_only_where_the_server_gains(start, server, home, parallel, at_once):
+    with (home / "settings.toml").open("a") as file:
+        file.write(f'[servers.lab]\nurl = "{server.url}/v1"\nparallel = {parallel}\n')
+    server.answer = lambda seen: Reply(["Well"], hang=True)
+    chat = start(mind="full", cast=[CAST[0] | {"model": "lab:mock"}])
+    with closing(chat.stream("/turn Mara")) as events:
+        next(events)
+        eventually(lambda: len(server.seen) >= at_once)
+        time.sleep(0.2)
+    assert len(server.seen) == at_once
+
+
 def test_feelings_carry_over_survive_a_formless_thought_and_go_with_an_undone_line(start, server):
     thoughts = {
         "emotional": "**Mood:** Wary\nToward Player: warm.",
@@ -142,7 +206,7 @@ def test_provenance_does_not_store_the_history_again_for_each_reply(start, home)
     with sqlite3.connect(home / "greenroom.db") as database:
         dump = "".join(database.iterdump())
     assert (
-        dump.count("The albatross has landed.") <= 4
+        dump.count("The albatross has landed.") <= 5
     )  # the line, and its places in the first reply's prompts
 
 
@@ -169,4 +233,4 @@ def test_text_cannot_pose_as_a_template_a_control_token_or_another_speaker(start
 def test_a_thought_that_spells_out_the_secret_is_kept_from_the_reply(start, server):
     server.answer = lambda seen: "True answer: Mara put out the light." if seen.node == "rational" else "Hm."
     start(mind="full").send("/turn Mara")
-    assert "Mara put out" not in server.seen[-1].prompt and "Steer away" in server.seen[-1].prompt
+    assert "Mara put out" not in server.seen[-1].prompt and "Dodge" in server.seen[-1].prompt

@@ -16,7 +16,7 @@ def chat(start, server, home):
     chat = start(mind="full", order="natural")
     chat.send("/mute Wren")
     chat.send("/as Mara: Who are you?")
-    eventually(lambda: server.of("imagine"))
+    eventually(lambda: server.of("finalize"))  # the prompt is being read ahead
     yield chat
     chat.send(f"/delete {chat.id}")
 
@@ -27,18 +27,20 @@ def nodes(server):
 
 def test_one_guess_is_made_in_a_pause_and_used(chat, server):
     time.sleep(QUIET_SECONDS)
-    assert [(seen.node, seen.speaker) for seen in server.seen] == [("imagine", "Mara")]
+    assert [(seen.node, seen.speaker) for seen in server.seen] == [("imagine", "Mara"), ("finalize", "Mara")]
+    read_ahead = server.seen[-1].prompt.rpartition("\n\n")[0]
     chat.send("Mara, I am nobody.")
-    assert sorted(nodes(server)) == ["emotional", "finalize", "imagine", "rational"]
-    assert "Imagine number 1." in server.seen[-1].prompt
+    assert sorted(nodes(server)[2:]) == ["emotional", "finalize", "rational"]
+    assert "Imagine number 1." in read_ahead
+    assert all(seen.prompt.startswith(read_ahead) for seen in server.seen[2:])
 
 
 def test_thoughts_about_a_draft_are_used_only_if_it_is_sent_unchanged(chat, server):
     chat.typing("Mara, I am a spy.")
-    eventually(lambda: server.of("finalize"))
+    eventually(lambda: len(server.of("finalize")) == 2)
     stale = [f"number {n}." for n, seen in enumerate(server.seen, 1) if "spy" in seen.prompt]
     chat.typing("Mara, I am nobody.")
-    eventually(lambda: len(server.of("finalize")) == 2)
+    eventually(lambda: len(server.of("finalize")) == 3)
     read_ahead, before = server.seen[-1], len(server.seen)
     chat.send("Mara, I am nobody.")
     [spoken] = server.seen[before:]

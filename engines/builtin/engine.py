@@ -8,7 +8,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import psutil
 from pydantic import SecretStr
 
 from engines.base import ModelError, Progress
@@ -24,6 +23,7 @@ class BuiltinEngine(OpenAIEngine):
         self._choices = (model,) if model else weights.DEFAULTS
         super().__init__("local", Server(url="http://127.0.0.1"), self._choices[0], context)
         self.thinks_aloud = False  # llama.cpp puts reasoning in a field of its own
+        self.tuning: dict[str, int] = {}  # overrides, for benchmarks/engine.py
         self._process: subprocess.Popen[str] | None = None
         self._starting: asyncio.Future[None] | None = None
         self._status = "Finding the model"
@@ -69,13 +69,11 @@ class BuiltinEngine(OpenAIEngine):
         self.close()
         self._status = f"Loading {self.model}"
         key = secrets.token_urlsafe()
-        threads = psutil.cpu_count(logical=False) or 4
         settings = {
             "model": str(path),
             "key": key,
             "context": self.context,
-            "threads": threads,
-            "cache_mib": psutil.virtual_memory().total // 4 // 2**20,
+            "tuning": self.tuning,
         }
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             self._process = process = subprocess.Popen(

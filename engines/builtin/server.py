@@ -6,18 +6,36 @@ import sys
 
 
 def main() -> None:
+    import joblib
+    import psutil
     import xllamacpp
 
     settings = json.loads(sys.stdin.readline())
+    only_cpu = len(xllamacpp.get_device_info()) == 1
+    tuning = {
+        # This count heeds a container's share of the CPU. More threads than cores wait for one another.
+        "threads": joblib.cpu_count(only_physical_cores=True),
+        "batch": 128 if only_cpu else 512,  # a cancelled request is dropped between batches
+        "flash_attention": -1,  # wherever it is supported
+        "cache_bits": 16,
+        "cache_mib": psutil.virtual_memory().total
+        // 4
+        // 2**20,  # each character's prefix, while others speak
+    } | settings["tuning"]
+
     params = xllamacpp.CommonParams()
     params.model.path = settings["model"]
     params.api_keys = [settings["key"]]  # without one, any web page could use the server
     params.n_ctx = settings["context"]
     params.n_parallel = 1
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
-    params.cache_ram_mib = settings["cache_mib"]  # holds each character's prefix while another speaks
-    if len(xllamacpp.get_device_info()) == 1:  # only a CPU
-        params.n_batch = params.n_ubatch = 64  # a cancelled request is dropped between batches
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = tuning["threads"]
+    params.n_batch = params.n_ubatch = tuning["batch"]
+    params.flash_attn_type = type(params.flash_attn_type)(tuning["flash_attention"])
+    types = xllamacpp.ggml_type
+    params.cache_type_k = params.cache_type_v = {16: types.GGML_TYPE_F16, 8: types.GGML_TYPE_Q8_0}[
+        tuning["cache_bits"]
+    ]
+    params.cache_ram_mib = tuning["cache_mib"]
     params.ui = False
     params.verbosity = 1
     server = xllamacpp.Server(params)
