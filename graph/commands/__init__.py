@@ -2,12 +2,23 @@
 
 from contextlib import suppress
 
-from graph.commands import speaking, takes, casting, minds, chats  # isort: skip  (the order of /help)
+from graph.commands import speaking, takes, casting, minds, chats, library  # isort: skip  (as in /help)
 from graph.commands.order import COMMANDS, Order, command
 from nodes.events import Info
 from settings.errors import GreenroomError, nearest
 
-__all__ = ["COMMANDS", "MAX_LINE", "Order", "casting", "chats", "minds", "perform", "speaking", "takes"]
+__all__ = [
+    "COMMANDS",
+    "MAX_LINE",
+    "Order",
+    "casting",
+    "chats",
+    "library",
+    "minds",
+    "perform",
+    "speaking",
+    "takes",
+]
 
 MAX_LINE = 20_000
 

@@ -1,0 +1,82 @@
+// The dialog, and moving between its screens. A screen is `async (visit, ...details) => element`.
+import { get } from "./api.js";
+import { attempt, button, fill, h, notice, tell } from "./dom.js";
+import { exportScreen } from "./exporting.js";
+import { importScreen } from "./importing.js";
+import { inventScreen } from "./inventing.js";
+import { serversScreen } from "./servers.js";
+import { shelfScreen } from "./shelf.js";
+
+const TABS = {
+  characters: ["Characters", shelfScreen, "characters"],
+  scenes: ["Scenes", shelfScreen, "scenes"],
+  lore: ["Lore", shelfScreen, "books"],
+  personas: ["Personas", shelfScreen, "players"],
+  import: ["Import", importScreen],
+  export: ["Export", exportScreen],
+  servers: ["Servers", serversScreen],
+};
+
+const nav = h("nav", { ariaLabel: "Library" });
+const body = h("div.body");
+const dialog = h(
+  "dialog",
+  { id: "library", ariaLabel: "Library", oncancel: (cancel) => mayLeave() || cancel.preventDefault() },
+  h("div.top", nav, button("✕", close, { kind: "quiet", ariaLabel: "Close the library" })),
+  notice,
+  body,
+);
+document.body.append(dialog);
+
+// What the screen on show has registered: `warning()` before leaving it, and `refresh()` for hand edits.
+let visit = { leaving: new AbortController() };
+const mayLeave = () => !dialog.open || !visit.warning?.() || confirm(visit.warning());
+
+dialog.onclose = () => dialog.open || visit.leaving.abort();
+addEventListener("focus", () => dialog.open && attempt(() => visit.refresh?.())());
+addEventListener("beforeunload", (unload) => dialog.open && visit.warning?.() && unload.preventDefault());
+
+export const open = (name, ...details) =>
+  attempt(async () => {
+    if (!mayLeave()) return;
+    visit.warning = null;
+    if (!dialog.open) {
+      fill(body);
+      dialog.showModal();
+      const host = await get("host");
+      const tabs = Object.entries(TABS).filter(([tab]) => tab !== "servers" || !host.public);
+      fill(nav, tabs.map(([tab, [label]]) => h("button", { type: "button", "data-library": tab }, label)));
+    }
+    if (name === "invent" || name === "new") return show("scenes", inventScreen);
+    const tab = name in TABS ? name : "characters";
+    await show(tab, ...TABS[tab].slice(1), ...details);
+  })();
+
+export async function show(tab, screen, ...details) {
+  if (!mayLeave()) return;
+  visit.leaving.abort();
+  const leaving = new AbortController();
+  const mine = (visit = { leaving, signal: leaving.signal });
+  for (const link of nav.children) link.ariaCurrent = link.dataset.library === tab ? "page" : null;
+  nav.querySelector("[aria-current]")?.scrollIntoView({ inline: "nearest" });
+  tell("");
+  const slow = setTimeout(() => mine === visit && tell("Loading…"), 400);
+  const element = await screen(mine, ...details).finally(() => clearTimeout(slow));
+  if (mine !== visit) return;
+  if (notice.textContent === "Loading…") tell("");
+  fill(body, element);
+  // On a phone, a focused text box would raise the keyboard over the screen.
+  const first = matchMedia("(hover: hover)").matches && body.querySelector("[data-first]");
+  (first || Object.assign(body.querySelector("h2"), { tabIndex: -1 })).focus();
+}
+
+export function close() {
+  if (mayLeave()) dialog.close();
+}
+
+export const changed = () => document.dispatchEvent(new Event("library-changed"));
+
+export function sendToChat(command) {
+  close();
+  if (!dialog.open) window.greenroom.send(command);
+}
