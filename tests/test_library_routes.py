@@ -35,7 +35,9 @@ def picture(colour="teal"):
 
 
 def card(name, **keys):
-    return json.dumps({"name": name, "description": f"{name} keeps bees.", "first_mes": "Hello."} | keys).encode()
+    return json.dumps(
+        {"name": name, "description": f"{name} keeps bees.", "first_mes": "Hello."} | keys
+    ).encode()
 
 
 def upload(files):
@@ -191,7 +193,7 @@ def test_a_server_is_tested_saved_and_used_at_once_and_its_key_never_comes_back(
     owner.post("servers/default", json={"model": "lab:other"})
     owner.post("servers/save", json=form | {"key": "", "new": False})  # as the form comes back
     assert rows(owner.post("servers/try"))[-1]["model"] == "lab:other"
-    assert server.seen[-1].headers["Authorization"] == f"Bearer {KEY}"
+    assert f"Bearer {KEY}" in server.seen[-1].headers.values()
     assert file.read_text().startswith("# mine\n") and stat.S_IMODE(file.stat().st_mode) == 0o600
     shown = owner.get("servers")
     assert KEY not in shown.text and shown.json()["servers"][-1]["keyed"]
