@@ -23,7 +23,7 @@ STAGE = """Here you go!
 
 def inventor(seen):
     """Answers as models do: with a preamble, Markdown, and a hint from the form left in."""
-    if not (named := re.search(r"form for (\w+)", seen.prompt)):
+    if not (named := re.search(r"details of (\w+)", seen.prompt)):
         return STAGE if "Turn this idea" in seen.prompt else "A line."
     name = named[1]
     return (

@@ -1,6 +1,8 @@
 """The library's screens in a real browser."""
+# ruff: noqa: F811  (fixtures)
 
 import json
+import re
 import tomllib
 import zipfile
 
@@ -8,52 +10,38 @@ import pytest
 from playwright.sync_api import expect
 
 from settings.library import Library
-from tests.programs import CHROMIUM, browser, serious_violations, web_app
+from tests.browsing import chromium, click, member, press, say, tab  # noqa: F401
+from tests.programs import serious_violations, web_app
 from tests.test_invent import inventor
 from tests.test_library_routes import KEY, card, picture
 
-expect.set_options(timeout=20_000)
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not installed")
-    with browser() as chromium:
-        yield chromium
-
-
 @pytest.fixture
-def page(chromium, server, monkeypatch):
-    """Fails on any error in a script, and on any request to another host. `page.asked` holds the questions."""
+def page(tab, server, monkeypatch):
+    """Says yes to each question, and keeps it in `page.asked`. Fails on any request to another host."""
     monkeypatch.delenv("GREENROOM_MODEL")
-    faults = []
-    with web_app() as (url, _), chromium.new_context(viewport={"width": 1400, "height": 900}) as context:
-        page = context.new_page()
-        page.asked = []
-        page.on("dialog", lambda question: (page.asked.append(question.message), question.accept()))
-        page.on("pageerror", faults.append)
-        page.on("request", lambda sent: url.rstrip("/") in sent.url or faults.append(sent.url))
-        page.goto(url)
-        page.locator("#library-drop").wait_for(state="attached")
-        yield page
-    assert not faults
+    tab.asked, requests = [], []
+    tab.on("dialog", lambda question: (tab.asked.append(question.message), question.accept()))
+    tab.on("request", lambda request: requests.append(request.url))
+    with web_app() as (url, _):
+        tab.goto(url)
+        tab.locator("#library-drop").wait_for(state="attached")
+        expect(tab.locator(".line", has_text="That'll be the cat")).to_be_visible()
+        yield tab
+    assert [address for address in requests if url.rstrip("/") not in address] == []
 
 
-def library(page, tab):
+def library(page, name):
     dialog = page.locator("#library")
     if not dialog.is_visible():
         page.get_by_role("button", name="Library", exact=True).click()
         expect(dialog.locator(".card").first).to_be_visible()
     shown = dialog.locator(".screen").element_handle()
-    press(dialog.locator("nav"), tab)
+    click(dialog.locator("nav"), name)
     shown.wait_for_element_state("hidden")
     return dialog
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).last.click()
 
 
 def fill(within, **values):
@@ -62,7 +50,7 @@ def fill(within, **values):
 
 
 def unfold(within, text):
-    summary = within.locator("summary", has_text=text).last
+    summary = within.locator("summary", has_text=re.compile(text)).last
     summary.click()
     return summary.locator("..")
 
@@ -70,7 +58,7 @@ def unfold(within, text):
 def save(dialog, outcome="Saved"):
     notice = dialog.locator(".notice")
     notice.evaluate("notice => notice.textContent = ''")
-    press(dialog, "Save")
+    click(dialog, "Save")
     expect(notice).to_contain_text(outcome)
 
 
@@ -88,18 +76,13 @@ def drop(page, *paths):
 
 def download(page, name):
     with page.expect_download() as started:
-        press(page.locator("#library"), name)
+        click(page.locator("#library"), name)
     return started.value
-
-
-def say(page, text):
-    page.locator("#say textarea").fill(text)
-    page.keyboard.press("Enter")
 
 
 def test_a_character_is_made_edited_beside_a_text_editor_duplicated_and_deleted(page, home, tmp_path):
     dialog, file = library(page, "Characters"), home / "characters" / "ada.toml"
-    press(dialog, "New character")
+    click(dialog, "New character")
     save(dialog, "'name'")
     (tmp_path / "ada.png").write_bytes(picture())
     dialog.locator("input[type=file]").set_input_files(tmp_path / "ada.png")
@@ -121,9 +104,9 @@ def test_a_character_is_made_edited_beside_a_text_editor_duplicated_and_deleted(
     assert (saved["aim"], saved["stance"], saved["secret"]) == ("Swim.", "Boats are bad.", "Mine.")
     assert file.read_text().startswith("# Ask Bo.\n")
 
-    press(dialog, "Duplicate")
+    click(dialog, "Duplicate")
     expect(dialog.locator("h2")).to_have_text("Ada (copy)")
-    press(dialog, "Delete")
+    click(dialog, "Delete")
     expect(dialog.locator(".notice")).to_have_text("Deleted Ada (copy).")
     assert list(file.parent.iterdir()) == [file]
     fill(dialog, **{"Search characters": "onerror"})
@@ -131,11 +114,11 @@ def test_a_character_is_made_edited_beside_a_text_editor_duplicated_and_deleted(
     page.wait_for_function("document.querySelector('#library .card img')?.naturalWidth > 0")
 
     file.write_text('name = "Ada"\nrole = "onerror"\nsecrit = "x"\n')
-    press(dialog, "Edit Ada")
+    click(dialog, "Edit Ada")
     expect(dialog.locator(".notice")).to_contain_text("line 3, key 'secrit'")
     dialog.get_by_label("as TOML").fill('name = "Ada"\n')
     save(dialog)
-    press(dialog, "Edit as a form")
+    click(dialog, "Edit as a form")
     fill(dialog, Name="Never saved")
     page.keyboard.press("Escape")
     expect(dialog).to_be_hidden()
@@ -149,12 +132,12 @@ def test_a_scene_is_put_together_from_the_library_and_played_as_a_persona(page, 
             f'name = "Extra {number:03}"\naim = "Be seen."'
         )
     dialog = library(page, "Personas")
-    press(dialog, "New persona")
+    click(dialog, "New persona")
     fill(dialog, Name="Ilse", Description="A tax inspector.")
     save(dialog)
-    press(library(page, "Lore"), "New lore book")
+    click(library(page, "Lore"), "New lore book")
     fill(dialog, Name="Docks")
-    press(dialog, "Add an entry")
+    click(dialog, "Add an entry")
     fill(dialog, Content="The crane is haunted.", Keys="crane\n/a{1,2}h/")
     save(dialog)
 
@@ -162,7 +145,7 @@ def test_a_scene_is_put_together_from_the_library_and_played_as_a_persona(page, 
     expect(dialog.locator(".card")).to_have_count(60)
     dialog.locator(".rest").scroll_into_view_if_needed()
     dialog.get_by_label("Extra 100", exact=True).check()
-    press(dialog, "Make a scene")
+    click(dialog, "Make a scene")
     fill(dialog, Title="Night shift")
     dialog.get_by_label("Add from the library").fill("osr")
     expect(dialog.locator(".suggestions button")).to_have_count(1)
@@ -170,7 +153,7 @@ def test_a_scene_is_put_together_from_the_library_and_played_as_a_persona(page, 
     extra = unfold(dialog, "Extra 100")
     expect(extra.get_by_label("Aim", exact=True)).to_have_attribute("placeholder", "Be seen.")
     fill(extra, Secret="She is the ghost.")
-    press(extra, "Move down")
+    click(extra, "Move down")
     unfold(dialog, "Lore").get_by_label("Docks").check()
     unfold(dialog, "Rules").get_by_label("Mind", exact=True).select_option("Quick")
     save(dialog)
@@ -183,8 +166,8 @@ def test_a_scene_is_put_together_from_the_library_and_played_as_a_persona(page, 
     assert Library(home).books.read("docks")["lore"][0]["keys"] == ["crane", "/a{1,2}h/"]
 
     library(page, "Scenes").get_by_label("Play as").select_option("Ilse")
-    press(dialog, "Play Night shift")
-    expect(page.locator(".member", has_text="Extra 100")).to_be_visible()
+    click(dialog, "Play Night shift")
+    expect(member(page, "Extra 100")).to_be_visible()
     say(page, "Osric, is the crane safe?")
     expect(page.locator(".line", has_text="Finalize number").first).to_be_visible()
     assert all(text in server.seen[0].prompt for text in ("A tax inspector.", "haunted", "Ilse: Osric"))
@@ -202,9 +185,9 @@ def test_a_dropped_folder_is_talking_in_two_clicks_and_can_be_taken_out_again(pa
     expect(dialog.locator(".report li", has_text="cards/secrets.json")).to_contain_text("not sent")
     expect(dialog.locator(".report li", has_text="cards/notes.txt")).to_be_visible()
     assert serious_violations(page) == {}
-    press(dialog, "Chat with Ada and Zoë")
+    click(dialog, "Chat with Ada and Zoë")
     expect(page.locator(".line", has_text="Mind the hives.")).to_be_visible()
-    page.locator("[data-send='/round']").click()
+    press(page, "Round")
     expect(page.locator(".line:not(.writing)", has_text="Finalize number")).to_have_count(2)
 
     library(page, "Export")
@@ -213,9 +196,9 @@ def test_a_dropped_folder_is_talking_in_two_clicks_and_can_be_taken_out_again(pa
         assert "Mind the hives." in text and "Imagine number" not in text
     dialog.get_by_label("Include thoughts").check()
     assert "Imagine number" in download(page, "Download Markdown").path().read_text()
-    press(library(page, "Scenes"), "Edit The Salt Lantern")
+    click(library(page, "Scenes"), "Edit The Salt Lantern")
     assert zipfile.is_zipfile(download(page, "Export").path())
-    press(library(page, "Characters"), "Edit Zoë")
+    click(library(page, "Characters"), "Edit Zoë")
     fill(dialog, Role="apiarist")
     assert "apiarist" in json.dumps(json.loads(download(page, "Export JSON").path().read_text()))
     (png := download(page, "Export PNG")).save_as(tmp_path / png.suggested_filename)
@@ -233,21 +216,21 @@ def test_a_new_server_invents_a_cast_with_no_restart(page, server):
     dialog = library(page, "Servers")
     form = unfold(dialog, "Add a server")
     fill(form, Name="lab", Address=f"{server.url}/v1", **{"API key": KEY})
-    press(form, "Test")
+    click(form, "Test")
     expect(form).to_contain_text("2 models: mock, other")
     save(dialog, "Saved lab")
     assert KEY not in dialog.evaluate("d => d.innerHTML + [...d.querySelectorAll('input')].map(i => i.value)")
     fill(dialog, Model="lab:other")
-    press(dialog, "Save and try it")
+    click(dialog, "Save and try it")
     expect(dialog).to_contain_text("lab:other answered")
 
-    press(library(page, "Scenes"), "From a sentence")
+    click(library(page, "Scenes"), "From a sentence")
     fill(dialog, **{"Your idea": "Three smugglers stuck in customs on Mars"})
     page.keyboard.press("Enter")
     expect(dialog.locator("h2")).to_have_text("Red Tape")
     expect(unfold(dialog, "Bex").get_by_label("Secret")).to_have_value("Bex swallowed the gem.")
     assert {seen.body["model"] for seen in server.seen} == {"other"}
-    press(dialog, "Play")
+    click(dialog, "Play")
     expect(page.locator(".line", has_text="A scanner begins to howl.")).to_be_visible()
 
 
@@ -259,13 +242,13 @@ def test_each_screen_passes_axe_and_fits_a_phone_in_the_dark(page):
     dialog = library(page, "Characters")
     dialog.get_by_label("Mara", exact=True).check()
     check()
-    press(library(page, "Scenes"), "Edit The Salt Lantern")
+    click(library(page, "Scenes"), "Edit The Salt Lantern")
     unfold(unfold(dialog, "innkeeper"), "Mind and model")
     unfold(dialog, "Rules")
     check()
     page.set_viewport_size({"width": 390, "height": 800})
     page.evaluate("document.body.classList.add('dark')")
     check()
-    for tab in ("Characters", "Import", "Export", "Servers"):
-        library(page, tab)
+    for name in ("Characters", "Import", "Export", "Servers"):
+        library(page, name)
         check()

@@ -1,6 +1,8 @@
 """Routes that take files in and give files out."""
 
 import asyncio
+import os
+import shutil
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
@@ -19,7 +21,6 @@ if TYPE_CHECKING:
 
 MAX_FILES = 50_000
 MAX_MANIFEST = 20_000_000  # bytes
-_CHUNK = 2**20
 Manifest = Annotated[list[tuple[str, NonNegativeInt]], Field(max_length=MAX_FILES)]
 
 
@@ -66,18 +67,20 @@ def _split(upload: Path) -> list["Source"]:
     from settings.exchange.sources import Source
 
     sources = []
-    with upload.open("rb") as file:
+    with upload.open("r+b") as file:
         try:
             manifest = TypeAdapter(Manifest).validate_json(file.readline(MAX_MANIFEST))
         except ValidationError:
             raise GreenroomError(f"An import is a list of up to {MAX_FILES:,} files.") from None
         if file.tell() + sum(size for _, size in manifest) != upload.stat().st_size:
             raise GreenroomError("The files did not arrive whole; try again.")
-        for number, (name, size) in enumerate(manifest):
+        for number, (name, size) in enumerate(reversed(manifest)):  # so that the upload shrinks as we go
+            start = file.seek(-size, os.SEEK_END)
             with (path := upload.with_name(str(number))).open("wb") as part:
-                part.writelines(file.read(min(_CHUNK, size - done)) for done in range(0, size, _CHUNK))
+                shutil.copyfileobj(file, part)
+            file.truncate(start)
             sources.append(Source.at(path, name))
-    return sources
+    return sources[::-1]
 
 
 def export_item(call: Call) -> Response:
