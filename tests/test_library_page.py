@@ -83,7 +83,7 @@ def download(page, name):
 def test_a_character_is_made_edited_beside_a_text_editor_duplicated_and_deleted(page, home, tmp_path):
     dialog, file = library(page, "Characters"), home / "characters" / "ada.toml"
     click(dialog, "New character")
-    save(dialog, "'name'")
+    save(dialog, "Name: ")
     (tmp_path / "ada.png").write_bytes(picture())
     dialog.locator("input[type=file]").set_input_files(tmp_path / "ada.png")
     expect(dialog.locator(".picture img")).to_be_visible()

@@ -18,9 +18,6 @@ from settings.errors import GreenroomError
 from settings.files import digest, parse_toml
 from settings.shelf import Entry, Shelf
 
-PAGE = 60
-MOST = 5000  # entries in one answer
-
 
 class Edit(BaseModel):
     """A file's new content, as `data` or as `text`, and the version that it was made from."""
@@ -45,7 +42,7 @@ def forms(_: Call) -> Json:
 def find(call: Call) -> Json:
     found = shelf_of(call).find(call.query("text")[:200])
     count = call.query("count")[:9]
-    shown = found[: min(int(count) if count.isdecimal() else PAGE, MOST)]
+    shown = found[: int(count) if count.isdecimal() else None]
     return {"total": len(found), "entries": [_listed(call, entry) for entry in shown]}
 
 

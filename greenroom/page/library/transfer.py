@@ -88,7 +88,7 @@ def export_item(call: Call) -> Response:
 
     library, key = call.studio.library, call.query("key")
     match call.request.path_params["shelf"], call.query("form"):
-        case "characters", ("png" | "json") as form:
+        case "characters", form:
             return _download(exporting.export_character(library, key, form))
         case "scenes", _:
             return _download(exporting.export_scene(library, key))
@@ -106,6 +106,5 @@ def export_chat(call: Call) -> Response:
 
 def _download(export: "Export") -> Response:
     disposition = f"attachment; filename*=UTF-8''{quote(export.name, safe='')}"
-    return Response(
-        export.content, media_type=export.media_type, headers={"Content-Disposition": disposition}
-    )
+    headers = {"Content-Disposition": disposition, "X-Note": quote(export.note)}
+    return Response(export.content, media_type=export.media_type, headers=headers)

@@ -33,7 +33,15 @@ let visit = { leaving: new AbortController() };
 const mayLeave = () => !dialog.open || !visit.warning?.() || confirm(visit.warning());
 
 dialog.onclose = () => dialog.open || visit.leaving.abort();
-addEventListener("focus", () => dialog.open && attempt(() => visit.refresh?.())());
+// A browser lets `cancel` be refused only once, so a second Escape would drop unsaved work.
+dialog.onkeydown = (press) => {
+  press.stopPropagation(); // the page's own keys rest meanwhile
+  if (press.key !== "Escape" || press.isComposing || (press.target.type === "search" && press.target.value)) return;
+  press.preventDefault();
+  close();
+};
+// Nobody asked for this, so its failure is not shown; the next action meets the same cause.
+addEventListener("focus", () => dialog.open && visit.refresh?.().catch(() => {}));
 addEventListener("beforeunload", (unload) => dialog.open && visit.warning?.() && unload.preventDefault());
 
 export const open = (name, ...details) =>

@@ -87,3 +87,4 @@ export function avatar(name, { emoji, src } = {}) {
 
 export const count = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+export const megabytes = (bytes) => `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;

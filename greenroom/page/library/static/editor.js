@@ -54,6 +54,12 @@ async function editScreen(visit, shelf, key, start) {
   }
 
   async function write() {
+    const wrong = content.querySelector(":is(input, textarea):invalid");
+    if (wrong) {
+      for (let fold = wrong; (fold = fold.parentElement.closest("details")); ) fold.open = true;
+      wrong.focus();
+      throw new Error(`${wrong.labels[0].textContent}: ${wrong.validationMessage}`);
+    }
     try {
       const saved = await post(`shelves/${shelf}/save`, { key: item.key, version: item.version, ...(asText ? { text } : { data }) });
       item = { ...saved, thumbnails: Object.assign(item.thumbnails ?? {}, saved.thumbnails) };
@@ -111,8 +117,9 @@ async function editScreen(visit, shelf, key, start) {
 
   visit.warning = () => dirty() && "Leave without saving your changes?";
   visit.refresh = async () => {
+    const before = item;
     const fresh = item.key !== null && !dirty() && (await read(item.key));
-    if (!fresh || dirty() || fresh.version === item.version) return;
+    if (!fresh || item !== before || dirty() || fresh.version === item.version) return;
     tell("The file was changed elsewhere; this is how it reads now.");
     take(fresh);
     drawContent();

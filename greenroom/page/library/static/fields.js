@@ -4,7 +4,7 @@ import { attempt, avatar, button, fileButton, fill, h, labelled, newId } from ".
 
 function box(tag, field, { value = field.value, read = (text) => text, ...properties } = {}) {
   const placeholder = [field.usual ?? ""].flat().join("\n");
-  const control = h(tag, { dir: "auto", placeholder, required: field.required, ...properties, value: value ?? "" });
+  const control = h(tag, { dir: "auto", placeholder, required: field.required && !field.usual, ...properties, value: value ?? "" });
   control.oninput = () => field.set(read(control.value));
   return labelled(field.label, control, field.hint);
 }

@@ -1,7 +1,7 @@
 // Importing files and folders: a bar while it runs, then what came in, and what was skipped and why.
-import { get, job } from "./api.js";
+import { job } from "./api.js";
 import { changed, open, sendToChat } from "./dialog.js";
-import { attempt, button, count, fileButton, fill, folded, h, listed } from "./dom.js";
+import { attempt, button, count, fileButton, fill, folded, h, listed, megabytes } from "./dom.js";
 import { edit } from "./editor.js";
 import { MAX_CAST, personaPicker, play, playAs } from "./kinds.js";
 
@@ -31,8 +31,6 @@ async function run(visit, dropped, outcome) {
   try {
     const { files, leftOut } = await gather(dropped);
     const body = new Blob([JSON.stringify(files.map(({ path, file }) => [path, file.size])), "\n", ...files.map(({ file }) => file)]);
-    const limit = (await get("host")).max_upload;
-    if (body.size > limit) throw new Error(`That is ${megabytes(body.size)}, and the limit for one import is ${megabytes(limit)}.`);
     const report = await job("import", body, {
       signal: visit.signal,
       onUpload: ({ loaded, total }) => advance(loaded / total / 4, `Sending ${megabytes(loaded)} of ${megabytes(total)}`),
@@ -104,5 +102,3 @@ function row({ kind, key, name, new: fresh, greetings, lore, messages }) {
   const words = h("span", h("strong", { dir: "auto" }, name), " ", h("span.hint", facts.filter(Boolean).join(" · ")));
   return h("li", words, button(label, work, { ariaLabel: `${label} ${name}` }));
 }
-
-const megabytes = (bytes) => `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;

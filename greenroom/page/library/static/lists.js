@@ -3,7 +3,7 @@ import { get } from "./api.js";
 import { attempt, button, count, fill, folded, h, labelled } from "./dom.js";
 import { faceOf } from "./fields.js";
 import { drawForm } from "./form.js";
-import { ALL, MAX_CAST, entryAvatar } from "./kinds.js";
+import { MAX_CAST, entryAvatar } from "./kinds.js";
 
 const PAGE = 50;
 const SUGGESTIONS = 6;
@@ -56,7 +56,7 @@ function list(field, blank, row, { most = Infinity, adders = () => null } = {}) 
 
   function draw() {
     const word = filter.value.toLowerCase();
-    const found = word ? slots.filter(({ item }) => Object.values([item].flat()[0]).join(" ").toLowerCase().includes(word)) : slots;
+    const found = word ? slots.filter(({ item }) => Object.values(typeof item === "string" ? [item] : item).join(" ").toLowerCase().includes(word)) : slots;
     fill(shown, found.filter((slot, place) => place < wanted || slot.added).map((slot) => element(slot)));
     filter.hidden = slots.length <= PAGE / 2 && !word;
     const more = found.length > wanted && button(`Show more of ${count(found.length, "entry", "entries")}`, () => ((wanted += PAGE), draw()));
@@ -135,7 +135,7 @@ export function player(field) {
     fill(form, table({ ...field, value, context: { ...field.context, base } }));
   }
   later(async () => {
-    const [{ entries }, chosen] = await Promise.all([get("shelves/players", { count: ALL }), field.value?.use && libraryItem("players", field.value.use), draw()]);
+    const [{ entries }, chosen] = await Promise.all([get("shelves/players"), field.value?.use && libraryItem("players", field.value.use), draw()]);
     fill(picker, new Option("None", ""), entries.map(({ key, name }) => new Option(name, key, false, key === chosen?.key)));
     fill(element, entries.length > 0 && labelled("Persona", picker), form);
   });
@@ -146,7 +146,7 @@ export function books(field) {
   const boxes = h("div.acts");
   later(async () => {
     const named = [field.value ?? field.usual ?? []].flat();
-    const [{ entries }, ...items] = await Promise.all([get("shelves/books", { count: ALL }), ...named.map((name) => libraryItem("books", name))]);
+    const [{ entries }, ...items] = await Promise.all([get("shelves/books"), ...named.map((name) => libraryItem("books", name))]);
     const chosen = new Set(items.map(({ key }) => key));
     const tick = (key) => (change) => (change.target.checked ? chosen.add(key) : chosen.delete(key), field.set([...chosen]));
     const choices = entries.map(({ key, name }) => h("label.inline", h("input", { type: "checkbox", checked: chosen.has(key), onchange: tick(key) }), name));
