@@ -1,4 +1,4 @@
-"""A cast from a sentence, and playing as a persona."""
+"""A cast from a sentence."""
 
 import re
 
@@ -64,17 +64,3 @@ def test_an_answer_out_of_form_is_asked_for_again_but_not_for_ever(start, server
         chat.send("/invent " + "long " * 300)
     assert (len(server.seen), chat.id) == (10, before)
     assert [path.name for path in (home / "scenes").iterdir()] == ["red-tape.toml"]
-
-
-def test_a_persona_takes_the_players_place(start, server, home):
-    players = Library(home).players
-    players.save({"name": "Ilse", "description": "A tax inspector."})
-    players.save({"name": "Mara"})
-    chat = start()
-    chat.send("/persona ilse")
-    chat.send("Good evening.")
-    chat.send("/turn Wren")
-    assert script(chat)[0] == ("Ilse", "Good evening.") and "A tax inspector." in server.seen[-1].prompt
-    for name, cause in (("Mara", "used twice"), ("Ilsa", "Did you mean ilse")):
-        with pytest.raises(GreenroomError, match=cause):
-            chat.send(f"/persona {name}")

@@ -76,7 +76,7 @@ def drop(page, *paths):
 
 def download(page, name):
     with page.expect_download() as started:
-        click(page.locator("#library"), name)
+        click(page.locator("#library .screen"), name)
     return started.value
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from graph.commands import speaking, takes, casting, minds, chats, library  # isort: skip  (as in /help)
+from graph.commands import speaking, takes, casting, minds, chats, inventing  # isort: skip  (as in /help)
 from graph.commands.order import COMMANDS, Order, command
 from nodes.events import Info
 from settings.errors import GreenroomError, nearest
@@ -13,7 +13,7 @@ __all__ = [
     "Order",
     "casting",
     "chats",
-    "library",
+    "inventing",
     "minds",
     "perform",
     "speaking",

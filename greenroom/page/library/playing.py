@@ -5,7 +5,7 @@ import asyncio
 from pydantic import BaseModel, Field
 from starlette.responses import Response
 
-from graph.commands.library import invent_scene
+from graph.commands.inventing import invent_scene
 from greenroom.page.library.calls import Call, Json, Tell
 from settings.library import Library
 from settings.scene import MAX_CAST, Scene

@@ -1,4 +1,4 @@
-"""Commands that draw on the library, or add to it."""
+"""A cast from a sentence."""
 
 import asyncio
 
@@ -6,11 +6,9 @@ from engines.base import Progress
 from graph.commands import chats
 from graph.commands.order import Order, command
 from graph.studio import Studio
-from nodes.events import Done, Info, Status
+from nodes.events import Info, Status
 from nodes.invent import invent
 from settings.errors import GreenroomError
-from settings.files import validate
-from settings.scene import Scene
 
 MAX_IDEA = 1000  # characters
 
@@ -31,10 +29,3 @@ async def invent_(order: Order, idea: str) -> None:
     key = await invent_scene(order.studio, idea, lambda text: order.emit(Status(text)))
     await chats.new(order, key)
     order.emit(Info(f"Saved in the library as {key}, with {', '.join(order.chat.scene.names)}."))
-
-
-@command("/persona NAME", "play as a persona from the library in this chat")
-async def persona(order: Order, name: str) -> None:
-    player = order.studio.library.build_player({"use": name})
-    order.chat.recast(validate(Scene, order.chat.scene.model_dump() | {"player": player}))
-    order.emit(Done(f"You are {player.name}."))
