@@ -10,6 +10,7 @@ PALETTE = (
     "#0e9aa7", "#d1495b", "#6a994e", "#a26769", "#5c6bc0", "#b45fc9",
 )  # fmt: skip
 PLAIN = "#80808c"
+STYLES = {"roleplay": "Role-play", "banter": "Group chat", "panel": "Panel"}
 
 
 def colour(scene: Scene, speaker: str) -> str:

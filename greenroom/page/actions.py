@@ -89,6 +89,7 @@ class Preferences(BaseModel):
 
     thoughts: bool
     aloud: bool
+    sample: bool  # say the last line, so that the player hears what they have chosen
     server: bool | None  # whether to use the speech engine on offer; None leaves it to the settings
     voices: list[tuple[Short, bool]] = Field(max_length=400)  # the browser's own
 
@@ -97,7 +98,7 @@ class Preferences(BaseModel):
 async def prefer(screen: Screen, wanted: Preferences, emit: Emit) -> None:
     reader, settings = screen.reader, screen.session.studio.models.settings
     screen.window.show_thoughts = wanted.thoughts
-    if reader.aloud != wanted.aloud:
+    if reader.aloud != wanted.aloud or wanted.sample:
         reader.hush()
     reader.aloud = wanted.aloud
     server = screen.panels.engine and (settings.voices != BROWSER if wanted.server is None else wanted.server)
@@ -112,6 +113,8 @@ async def prefer(screen: Screen, wanted: Preferences, emit: Emit) -> None:
         if wanted.aloud:
             await voice_failed(screen, str(error), emit)
     if reader.aloud:
+        for line in screen.session.chat.transcript.branch[-1:] if wanted.sample else []:
+            reader.say(line.speaker, line.kind, line.text)
         await voices(screen, None, emit)
 
 
@@ -144,6 +147,13 @@ async def preview(screen: Screen, name: Short, emit: Emit) -> None:
     name = screen.session.chat.scene.member(name).name
     screen.reader.say(name, "narrator", f"I am {name}, and this is how I sound.")
     await voices(screen, None, emit)
+
+
+@action
+async def choose_voice(screen: Screen, choice: tuple[Short, Short], emit: Emit) -> None:
+    name, voice = choice
+    await screen.session.send(f"/set {name}: voice = {voice}", emit)
+    await preview(screen, name, emit)
 
 
 @dataclass(frozen=True)

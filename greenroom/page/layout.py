@@ -84,15 +84,15 @@ class Page:
 
     def _wire(self) -> None:
         outputs = list(self.outputs.values())
+        drawing = {**PRIVATE, "show_progress_on": self.remote}  # even unseen, each output would run a timer
         # A second listener could not empty the box: it would run only once the replies were over.
         emptied = "(chat, text) => (window.greenroom.sent(text), [chat, text])"
-        said = self.textbox.submit(
-            self._say, [self.chat_id, self.textbox], outputs, js=emptied, api_name="say", **PRIVATE
+        self.textbox.submit(
+            self._say, [self.chat_id, self.textbox], outputs, js=emptied, api_name="say", **drawing
         )
-        said.failure(None, js="() => window.greenroom.unsent()")
-        self.remote.submit(self._act, self.chat_id, outputs, **PRIVATE)
+        self.remote.submit(self._act, self.chat_id, outputs, **drawing)
         self.remote.input(self._note, self.chat_id, **PRIVATE)
-        self.blocks.load(self._open, None, outputs, **PRIVATE)
+        self.blocks.load(self._open, None, outputs, **drawing)
         self.blocks.unload(self._unload)
 
     def screen(self, request: gr.Request, chat_id: str) -> Screen:

@@ -1,7 +1,6 @@
 """What stands around the chat: the cast, the saved chats, the scenes on offer and commands' answers."""
 
 from datetime import date, datetime
-from typing import Any, get_args
 
 from engines.voices import BROWSER, has_kokoro
 from graph.session import Session
@@ -16,7 +15,6 @@ from story.chat import Chat
 from story.feelings import feelings_over_time
 
 MOST_LISTED = 100
-RULES = {key: get_args(Scene.model_fields[key].annotation) for key in ("style", "order", "mind")}
 
 
 class Panels:
@@ -52,8 +50,8 @@ class Panels:
         chat, reader = self._session.chat, self._reader
         shown = (chat.scene, chat.muted, chat.absent, self.models, reader.voices, reader.speech)
         if shown != self._cast[0]:
-            options: dict[str, Any] = {"models": self.models, "rules": RULES, "engine": self.engine}
-            self._cast = shown, html("cast", chat=chat, reader=reader, public=self.public, **options)
+            options = {"models": self.models, "engine": self.engine, "public": self.public}
+            self._cast = shown, html("cast", chat=chat, reader=reader, **options)
         panels = {"cast": self._cast[1], "scenes": self._scenes}
         if not self._session.conversation.busy or self.search:  # a run changes nothing in the list
             found = self._session.studio.archive.find(self.search)[:MOST_LISTED]

@@ -2,8 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -40,7 +40,7 @@ class Reader(Pace):
         self._scene = scene
         self._cues: dict[int, Cue] = {}  # not yet heard
         self._ids = itertools.count(1)
-        self._hushes = self._failures = 0
+        self._hushes = self._failures = self._cutting_in = 0
         self._dropped = asyncio.Event()
         self._backstage = Live()
         self._turn: events.Started | None = None
@@ -93,6 +93,17 @@ class Reader(Pace):
         self._cued, self._by_ear = None, False
         self._drop(lambda *_: True)
 
+    @contextmanager
+    def cut_in(self) -> Iterator[None]:
+        """Silence at once. It is no cue for the next line of a run that is about to be stopped."""
+        self.hush()
+        self._cutting_in += 1
+        try:
+            yield
+        finally:
+            self._cutting_in -= 1
+            self._dropped.set()
+
     def fail(self) -> None:
         self.aloud = False
         self._failures += 1
@@ -108,7 +119,7 @@ class Reader(Pace):
     async def ready(self) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(GRACE_SECONDS + SECONDS_A_CHARACTER * self._unheard()):
-                while self._unheard():
+                while self._unheard() or self._cutting_in:
                     self._dropped.clear()
                     await self._dropped.wait()
         if not self._by_ear:

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import nullcontext
 from typing import IO, Any
 
 from graph.session import Session
@@ -72,8 +73,6 @@ class Screen:
         mind = next((answer.speaker for answer in self.answers if isinstance(answer, events.Mind)), None)
         if command:
             self.answers = []
-        if line or command in CUT_IN:
-            self.reader.hush()
         if line or command in GO_TO_THE_END:
             self.window.latest()
         if command == "/history":
@@ -85,7 +84,8 @@ class Screen:
             studio, chat = self.session.studio, self.session.chat
             head, welcome = chat.transcript.head, self.panels.welcome
             self.panels.welcome = welcome and not command
-            await self.session.send(text, emit)
+            with self.reader.cut_in() if line or command in CUT_IN else nullcontext():
+                await self.session.send(text, emit)
             refused = any(isinstance(answer, events.Error) for answer in self.answers)
             if refused and len(text) > WORTH_KEEPING and head == self.session.chat.transcript.head:
                 emit(events.Draft(text))  # back into the text box

@@ -10,7 +10,7 @@ const write = (node, text) => node && node.textContent !== text && (node.textCon
 function receive(next) {
   const before = frame, fresh = next?.screen !== before?.screen;
   if (!next?.screen || (!fresh && next.number <= before.number)) return;
-  [frame, waitingSince] = [next, null];
+  [frame, waitingSince, unanswered] = [next, null, ""];
   if (fresh) begin();
   else if (before.speech.failures < frame.speech.failures) remember("aloud", false);
   if (frame.chat !== before?.chat) {
@@ -30,12 +30,17 @@ function receive(next) {
 
 // The server has a new screen for this tab: it has just opened, or the app has restarted.
 function begin() {
+  for (const panel of $$("#chat, #cast .html-container, #answers .html-container")) {
+    changes.observe(panel, { childList: true, subtree: true, attributeFilter: ["open", "value", "selected", "checked"] });
+  }
   forgetSpeech();
   drafts = 0;
   textbox().dir = "auto";
   $("#say .submit-button").ariaLabel = "Send";
   if (!touch && document.activeElement === document.body) textbox().focus();
-  setTimeout(() => (sendPreferences(), act("warm_up")), 50); // once the chat has been drawn
+  // Both wait for the chat to be drawn, and the first for a browser that is still listing its voices.
+  setTimeout(sendPreferences, preferences.aloud && !browserVoices().length ? 1500 : 50);
+  setTimeout(act, 100, "warm_up");
 }
 
 function announce(id) {
@@ -75,7 +80,9 @@ function drawActivity() {
   const status = overdue(waitingSince) ? "Waiting for Greenroom" : preparing || frame.status || (voice && `${voice} is speaking`);
   write($("#controls [role=status]"), status ? `${status}…` : "");
   write($("#reason"), frame.reason ?? "");
-  Object.assign($("#controls progress"), { hidden: frame.progress == null, value: frame.progress ?? 0 });
+  const bar = $("#controls progress");
+  if (!(bar.hidden = frame.progress == null)) bar.value = frame.progress;
+  if (unanswered && overdue(waitingSince) && $(".toast-body.error") && !textbox().value) fill(unanswered), (unanswered = "");
   body.toggle("busy", Boolean(frame.status || playing));
   for (const member of $$(".member")) {
     const name = member.dataset.name;
@@ -86,7 +93,6 @@ function drawActivity() {
 }
 
 const changes = new MutationObserver(redraw), resizes = new ResizeObserver(keepPlace);
-changes.observe(document.body, { childList: true, subtree: true, characterData: true, attributeFilter: ["open", "value", "selected", "checked"] });
 setInterval(drawActivity, PATIENCE_MS / 4);
 watch("value", () => receive(props.value));
 receive(props.value);

@@ -17,14 +17,11 @@ function remember(key, value) {
   } catch {}
 }
 
-function sendPreferences() {
-  act("prefer", { ...preferences, voices: browserVoices() });
-}
+const sendPreferences = (sample = false) => act("prefer", { ...preferences, sample, voices: browserVoices() });
 
 function prefer(key, value) {
   remember(key, value);
-  sendPreferences();
-  if (key === "aloud" && value && frame.last && !frame.speaker) act("listen", frame.last);
+  sendPreferences(key !== "thoughts" && preferences.aloud);
 }
 
 // A wide window has a panel unless it is toggled; a narrow one has it, over the chat, only if it is.
@@ -48,7 +45,7 @@ function drawPanels() {
   for (const details of $$("details[data-key]")) details.open = opened.has(details.dataset.key);
   for (const box of $$("[data-prefer]")) box.checked = preferences[box.dataset.prefer] ?? frame.speech.server;
   // Gradio patches attributes, which a control ignores once it has been touched.
-  const controls = $$("#cast [data-set], #cast [data-on]"), markup = controls.map((control) => control.outerHTML).join();
+  const controls = $$("#cast :is([data-set], [data-on], [data-voice])"), markup = controls.map((control) => control.outerHTML).join();
   if (controlsShow === markup) return;
   controlsShow = markup;
   for (const control of controls) {

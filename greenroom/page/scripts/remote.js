@@ -18,7 +18,7 @@ function send(text) {
 
 function leaving(text) {
   if (/^\/stop\s*$/i.test(text)) hush();
-  if (/^\/(turn|round|auto|new|afresh|open|invent)\b/i.test(text)) showChat();
+  if (/^\/(turn|round|auto|new|afresh|open|invent|mind)\b/i.test(text)) showChat();
   if (/^([^/]|\/(turn|round|auto|whisper|as|narrate|new|afresh|open)\b)/i.test(text)) stickToEnd();
 }
 
@@ -30,15 +30,14 @@ function fill(text, caret = text.length) {
   textbox().focus();
 }
 
-let lastSent = "";
+let unanswered = ""; // a line that the server may never have had
 window.greenroom = {
   send,
   sent(text) {
-    leaving((lastSent = text));
+    leaving((unanswered = text));
     expectFrame();
     fill("");
   },
-  unsent: () => textbox().value || fill(lastSent),
 };
 
 function ask(command, text, title) {
@@ -69,11 +68,14 @@ on("click", (click) => {
   if ((data.scene || (data.send && button.closest(".line"))) && !touch) textbox().focus();
 });
 
+let nudged;
 on("change", ({ target }) => {
   const data = target.dataset;
   if (data.on) send(target.checked ? data.on : data.off);
-  if (data.set) send(`${data.set} ${target.value}`);
-  if (data.preview) act("preview", data.preview);
+  if (data.voice) act("choose_voice", [data.voice, target.value]);
+  // Requests can overtake one another, so a slider that is being nudged sends only where it stops.
+  if (target === nudged?.target) clearTimeout(nudged.timer);
+  if (data.set) nudged = { target, timer: setTimeout(send, target.type === "range" ? 150 : 0, `${data.set} ${target.value}`) };
   if (data.prefer) prefer(data.prefer, target.checked);
 });
 
