@@ -141,15 +141,15 @@ def on_page(chat_id, chromium, model):
         timed("/turn Mara", ".line.character .text p")
         model.recv()
         model.send("tell me when it is dropped")
-        clicked = page.get_by_role("button", name="Stop").evaluate("(stop) => (stop.click(), Date.now())")
+        clicked = page.locator("[data-send='/stop']").evaluate("(stop) => (stop.click(), Date.now())")
         row["Page: Stop reaches the server"] = round(1000 * model.recv() - clicked)
         row["Page: memory, MB"] = psutil.Process(app.pid).memory_info().rss // 10**6
         return row
 
 
 WATCH = """(selector) => {
-  const last = () => [...document.querySelectorAll(selector)].at(-1)?.closest('.said');
-  const mark = () => last()?.querySelector('[data-fill]')?.dataset.fill, before = mark();
+  const last = () => [...document.querySelectorAll(selector)].at(-1)?.closest('.line');
+  const mark = () => last()?.id, before = mark();
   let started;
   document.addEventListener('keydown', () => { started ??= performance.now(); }, true);
   window.watched = new Promise((done) => new MutationObserver(() => {
