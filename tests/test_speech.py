@@ -79,6 +79,7 @@ def test_a_recording_holds_the_branch_in_order_and_a_failure_keeps_the_old_file(
         "/as Mara: *smiles* Come in. Sit.",
         "/as Wren: Gone.",
         "/undo",
+        "/as Wren to Mara: Hush.",
         "/narrate Rain.",
     ):
         chat.send(line)

@@ -164,7 +164,7 @@ class Recorded(events.Event):
 
 
 @action
-async def make_recording(screen: Screen, _: None, emit: Emit) -> None:
+async def make_recording(screen: Screen, private: bool, emit: Emit) -> None:
     if screen.panels.public or screen.recorder:
         raise GreenroomError("A recording is being made." if screen.recorder else "Visitors cannot record.")
     chat, speech = screen.session.chat, connect(screen.session.studio.models.settings)
@@ -177,7 +177,7 @@ async def make_recording(screen: Screen, _: None, emit: Emit) -> None:
     try:
         with ExitStack() as unless_finished:
             file = unless_finished.enter_context(tempfile.NamedTemporaryFile(suffix=".wav"))
-            await record(speech, chat, file, lambda text: emit(events.Status(text)), progress)
+            await record(speech, chat, file, lambda text: emit(events.Status(text)), progress, private)
             file.flush()
             unless_finished.pop_all()
     except OSError as error:

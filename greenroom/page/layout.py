@@ -105,7 +105,11 @@ class Page:
         screen = self.screen(request, chat_id)
         async with aclosing(start(screen)) as frames:
             async for _ in frames:
-                yield {self.outputs[part]: value for part, value in screen.changes().items()}
+                async with screen.sending:  # each part is sent once, so none may overtake another
+                    changes = screen.changes()
+                    yield {self.outputs[part]: value for part, value in changes.items()}
+        if len(changes) > 1:  # Gradio sends the last update again, and only a frame says how old it is
+            yield {self.remote: changes["frame"]}
 
     async def _say(self, request: gr.Request, chat_id: str, text: str) -> Updates:
         async for updates in self._draw(request, chat_id, lambda screen: screen.send(text)):

@@ -55,6 +55,7 @@ class Screen:
         self.recording: IO[bytes] | None = None
         self.recorder: asyncio.Task[Any] | None = None
         self.progress: float | None = None
+        self.sending = asyncio.Lock()
         self._runs: dict[asyncio.Future[None], Live] = {}
         self._draft = (0, "")  # numbered, so that it is put in the text box once
         self._frames = 0

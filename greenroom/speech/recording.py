@@ -21,11 +21,17 @@ MAX_CHARACTERS = 800_000  # about 15 hours, where a WAV file can hold 24
 
 
 async def record(
-    speech: Speech, chat: Chat, file: IO[bytes], status: Progress, progress: Callable[[float], None]
+    speech: Speech,
+    chat: Chat,
+    file: IO[bytes],
+    status: Progress,
+    progress: Callable[[float], None],
+    private: bool,
 ) -> None:
-    """Writes the current branch as WAV, a sentence at a time."""
+    """Writes the current branch as WAV, a sentence at a time. Only a private file has the whispers."""
     scene = chat.scene
     lines = [line for line in chat.transcript.branch if line.status == "complete" and not is_hidden(line)]
+    lines = [line for line in lines if private or not line.whisper]
     if sum(len(line.text) for line in lines) > MAX_CHARACTERS:
         raise VoiceError(f"One audio file holds at most {MAX_CHARACTERS:,} characters of a chat.")
     script = [(line.speaker, utterances(line.text, acted=acted(scene, line.kind))) for line in lines]
@@ -44,7 +50,7 @@ async def record(
     progress(1)
 
 
-def record_file(studio: Studio, chat: Chat, path: Path) -> None:
+def record_file(studio: Studio, chat: Chat, path: Path, private: bool = False) -> None:
     """With a progress bar on standard error. `path` is not touched unless all goes well."""
     from tqdm import tqdm
 
@@ -60,7 +66,7 @@ def record_file(studio: Studio, chat: Chat, path: Path) -> None:
                 bar.set_description("Recording")
 
             with (unfinished := Path(scratch, path.name)).open("wb") as file:
-                asyncio.run(record(speech, chat, file, bar.set_description, progress))
+                asyncio.run(record(speech, chat, file, bar.set_description, progress, private))
             unfinished.replace(path)
     except OSError as error:
         raise VoiceError(f"{path} could not be written: {error.strerror}.") from None
