@@ -18,7 +18,7 @@ from settings.errors import GreenroomError
 from settings.servers import Server
 
 DEFAULT_CONTEXT = 8192
-CONNECT_SECONDS = 5
+CONNECT_SECONDS = 20  # a busy machine can take seconds over a first connection, even to itself
 READING_SECONDS = 600  # before the first piece: a CPU can take minutes over a cold prompt
 STALL_SECONDS = 60  # between pieces
 RETRIES = 3

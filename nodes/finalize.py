@@ -95,7 +95,8 @@ def _question(state: MindState, steer: bool) -> Question:
         "finalize",
         name=view.name,
         role=clip(card.role, ROLE_TOKENS),
-        thoughts=sayable,
+        # Told of itself in the third person, a model replies in it.
+        thoughts=[thought.replace(f"{view.name} wants", "You want") for thought in sayable],
         # Shown to `rational`, the last aim would only be copied; so it stands until there is a new one.
         aim="" if state.get("aim") or asked else view.feelings.aim,
         guarded=sayable != thoughts,

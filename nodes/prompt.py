@@ -90,7 +90,7 @@ class Prompt:
         last = _section(passage(lines[-1]), "The last line:") if lines else ("Nobody has spoken yet.",)
         sections = [*self._settled, *noticed * self.noticed_early]
         if not before_last_line:
-            sections += [*self._cued(), last, *noticed * (not self.noticed_early)]
+            sections += [*self._cued(), *noticed * (not self.noticed_early), last]
         sections.append((task,))
         temperature = self.view.card.temperature if self.view.card else 0.9
         return Question(self.engine, tuple(filter(None, sections)), answer_tokens, temperature)

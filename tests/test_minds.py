@@ -14,6 +14,7 @@ from tests.server import Reply
 def test_three_thoughts_feed_the_reply_and_share_its_prefix(start, either_server):
     chat = start(mind="full")
     either_server.answer = lambda seen: f"A {seen.node} thing."
+    chat.send("Good evening.")
     chat.send("Any rooms?")
     [reply] = chat.send("/turn Mara")
     assert (reply.text, reply.status) == ("A finalize thing.", "complete")
@@ -27,7 +28,8 @@ def test_three_thoughts_feed_the_reply_and_share_its_prefix(start, either_server
         f"A {mind} thing." in either_server.seen[-1].prompt for mind in ("imagine", "rational", "emotional")
     )
     shared = os.path.commonprefix([seen.prompt for seen in either_server.seen])
-    assert "She put out the light." in shared and "Any rooms?" in shared
+    assert "She put out the light." in shared and "Good evening." in shared
+    assert all("Any rooms?" in seen.prompt for seen in either_server.seen)
 
 
 def test_a_quick_mind_makes_one_call_of_one_system_and_one_user_message(start, server):
