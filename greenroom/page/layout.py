@@ -14,6 +14,7 @@ from greenroom.markup import html
 from greenroom.page import library
 from greenroom.page.actions import act, note
 from greenroom.page.audio import audio_routes
+from greenroom.page.blocks import LeanBlocks
 from greenroom.page.host import Host
 from greenroom.page.screen import Frames, Screen
 from greenroom.page.tabs import Tabs
@@ -34,6 +35,7 @@ Column = partial(gr.Column, min_width=0)
 class BareChatInterface(gr.ChatInterface):
     def _setup_events(self) -> None:
         """The stock events lock the text box during a reply, and keep a transcript of their own."""
+        self.saved_conversations.unrender()  # its localStorage throws inside a Space's frame
 
 
 class Page:
@@ -41,7 +43,7 @@ class Page:
         self.host = host
         self.tabs = Tabs(host)
         self.routes = audio_routes(self.tabs)  # for the server to mount
-        with gr.Blocks(
+        with LeanBlocks(
             title="Greenroom", fill_height=True, fill_width=True, analytics_enabled=False
         ) as self.blocks:
             self._lay_out()

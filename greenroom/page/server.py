@@ -1,5 +1,6 @@
 """Serves the page: to this machine, to whoever has the password, or to the public."""
 
+import gc
 import os
 
 from starlette.middleware import Middleware
@@ -63,6 +64,7 @@ def serve(port: int | None, *, address: str | None = None, public: bool = False,
             f"Port {port or 7860} of {address} cannot be used; choose another with --port or --host."
         ) from None
     print(f"Greenroom is at {url} ({'in public mode; ' * public}Ctrl-C quits)", flush=True)
+    gc.freeze()  # or each full collection would stall every stream to walk the libraries
     page.blocks.block_thread()
 
 
