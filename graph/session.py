@@ -80,7 +80,7 @@ class Session:
                 task.result()
         except GreenroomError as error:
             tell(Error(str(error)))
-        except sa.exc.OperationalError as error:
+        except sa.exc.DBAPIError as error:
             tell(Error(self.studio.unsaved(error)))
         for notice in list(self.conversation.notices):
             tell(notice)

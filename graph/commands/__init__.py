@@ -24,7 +24,7 @@ MAX_LINE = 20_000
 
 
 async def perform(order: Order, text: str) -> None:
-    text = text.replace("\r\n", "\n").strip().encode(errors="replace").decode()
+    text = text.replace("\r\n", "\n").replace("\0", "").strip().encode(errors="replace").decode()
     if len(text) > MAX_LINE:
         raise GreenroomError(f"That line has {len(text):,} characters, and the limit is {MAX_LINE:,}.")
     if not text:

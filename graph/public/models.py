@@ -106,7 +106,7 @@ class VisitorModels(Models):
     def engine(self, name: str) -> Engine:
         if self._own:
             return self._own.engine(name if self._is_own(name) else self.own_model)
-        original = self._shared.engine(self._real_name(name))
+        original = self._shared.engine(name := self._real_name(name))
         # What an engine learns from its replies depends on the visitor's words, so each has a twin.
         if name not in self._engines or self._engines[name].server is not original.server:
             self._engines[name] = twin = original.twin()

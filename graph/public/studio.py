@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,11 @@ class VisitorStudio(Studio):
     @property
     def busy(self) -> bool:
         return any(conversation.busy for conversation in list(self._open.values()))
+
+    def files(self) -> list[Path]:
+        """Their library. The search indexes are only a cache, and come and go."""
+        paths = self.library.folder.rglob("*")
+        return [path for path in paths if path.parent.name != "recall" and path.is_file()]
 
     def allow(self, text: str) -> None:
         if len(text) > self._limits.line:
@@ -110,8 +116,11 @@ class VisitorStudio(Studio):
             self.played = True
 
     def _stored(self) -> int:
-        files = (path for path in self.library.folder.rglob("*") if path.parent.name != "recall")
-        return self.archive.size() + sum(path.stat().st_size for path in files)
+        size = self.archive.size()
+        for path in self.files():
+            with suppress(FileNotFoundError):  # another request has just deleted or renamed it
+                size += path.stat().st_size
+        return size
 
 
 class _VettedArchive(Archive):

@@ -17,6 +17,8 @@ def add_http_api(host: Host) -> None:
         """Says a line or runs a command in a chat, or in a new one. The last event holds the chat's id."""
         try:
             studio = host.studio(request)
+            if not chat:
+                studio.allow("/new")
             session = Session(studio, studio.open(chat) if chat else studio.create(studio.library.scene()))
         except GreenroomError as error:
             yield Error(str(error)).to_json()

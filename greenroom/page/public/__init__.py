@@ -10,12 +10,13 @@ import gradio as gr
 from jinja2 import StrictUndefined, Template
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from graph.public import House, VisitorStudio
 from graph.public.house import IDLE_MINUTES
 from greenroom.page.host import Host
+from greenroom.page.public.belongings import belongings
 from greenroom.page.public.identity import Identity, read_json
 from settings.errors import GreenroomError
 from settings.hosting import MEGABYTE, on_space
@@ -53,13 +54,25 @@ class PublicHost(Host):
         return [Middleware(Identity, embedded=bool(self.embedded_in))]
 
     def routes(self) -> list[BaseRoute]:
-        return [Route("/visitor/key", self._key, methods=["GET", "POST"])]
+        return [
+            Route("/visitor/key", self._key, methods=["GET", "POST"]),
+            Route("/visitor/download", self._download),
+        ]
 
     @asynccontextmanager
     async def lifespan(self, app: Any) -> AsyncIterator[None]:
         tidying = asyncio.create_task(self._house.keep_tidy())
         yield
         tidying.cancel()
+
+    def _download(self, request: Request) -> Response:
+        try:
+            studio = self.studio(request)
+            studio.allow("/export")
+        except GreenroomError as error:
+            return PlainTextResponse(str(error), 400)
+        headers = {"Content-Disposition": 'attachment; filename="greenroom.zip"', "Cache-Control": "no-store"}
+        return Response(belongings(studio), media_type="application/zip", headers=headers)
 
     async def _key(self, request: Request) -> Response:
         """A route of its own, since Gradio keeps a copy of every input. It never says the key."""

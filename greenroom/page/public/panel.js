@@ -13,3 +13,14 @@ element.addEventListener("submit", (event) => {
 });
 element.addEventListener("click", (event) => event.target.name === "forget" && exchange({}));
 element.addEventListener("toggle", (event) => event.target.querySelector("form") && exchange(), true);
+
+// In another site's frame, the browser's own download would go without the cookie.
+element.addEventListener("click", async (event) => {
+  if (!event.target.download) return;
+  event.preventDefault();
+  const response = await fetch(event.target.href);
+  if (!response.ok) return alert(await response.text());
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: event.target.download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+});
