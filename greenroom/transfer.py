@@ -26,10 +26,10 @@ def import_files(*paths: str | Path, progress: Progress = lambda done, total, fi
     given = list(map(user_path, paths))
     sources = [source for path in given for source in found_at(path)]
 
-    def nearby() -> Iterator[Source]:
+    def nearby(depth: int) -> Iterator[Source]:
         for folder in {path.parent for path in given if path.is_file()}:
             with suppress(GreenroomError):
-                yield from found_at(folder, depth=1)
+                yield from found_at(folder, depth)
 
     with ExitStack() as stack:
         return importing.import_files(

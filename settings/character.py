@@ -19,6 +19,8 @@ def fold(name: str) -> str:
 
 
 def _one_line(name: str) -> str:
+    if not name.split():
+        raise ValueError("a name cannot be blank")
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 

@@ -17,8 +17,8 @@ from settings.character import Character, fold
 from settings.errors import GreenroomError, nearest
 from settings.files import UNSAVED, Key, digest, mistake, read_text, read_toml, validate, write_bytes
 from settings.home import user_path
-from settings.lore import LoreBook
-from settings.scene import NARRATOR, Player, Scene
+from settings.lore import LoreBook, LoreEntry
+from settings.scene import MAX_CAST, NARRATOR, Player, Scene, cast_size_problem
 from settings.shelf import Data, Shelf, unused
 
 SHIPPED = Path(__file__).parent / "casts"
@@ -81,6 +81,8 @@ class Library:
 
     def gather(self, characters: Sequence[str], player: str = "") -> Data:
         """A scene of library characters and a persona, as written: for `build_scene` or `scenes.save`."""
+        if len(characters) > MAX_CAST:
+            raise mistake(None, (), cast_size_problem(len(characters)))
         you = self.players.read(player) if player else {}
         taken = {fold(NARRATOR), fold(str(you.get("name", Player().name)))}
         cast, names = [], []
@@ -97,7 +99,6 @@ class Library:
         return self.build_character({"use": name}).model_dump(mode="json")
 
     def build_scene(self, data: Data, path: Path | None = None) -> Scene:
-        own_lore = len(_listed(data.get("lore")))  # a book's may be for people who are not in this cast
         data = _playable(self.whole_scene(data, path))
         if isinstance(cast := data.get("cast"), list):
             data["cast"] = [self._carried(card, path, ("cast", i)) for i, card in enumerate(cast)]
@@ -107,7 +108,7 @@ class Library:
         # A misspelt name here would silently give a line or a piece of lore to nobody.
         mentions: list[tuple[Key, str]] = [(("muted",), name) for name in scene.muted]
         mentions += [(("opening", i, "speaker"), line.speaker) for i, line in enumerate(scene.opening)]
-        for place, entry in enumerate(scene.lore[:own_lore]):
+        for place, entry in enumerate(scene.lore):
             mentions += [(("lore", place, "known_by"), name) for name in entry.known_by]
         for key, name in mentions:
             if name not in (NARRATOR, *scene.names):
@@ -125,9 +126,14 @@ class Library:
 
     def whole_scene(self, data: Data, path: Path | None = None) -> Data:
         """The scene with its `use` and `books` filled in, and each picture's full path."""
+        own = len(_listed(data.get("lore")))
         data = self._with_books(data, path, ())
         if isinstance(cast := data.get("cast"), list):
+            if len(cast) > MAX_CAST:
+                raise mistake(path, ("cast",), cast_size_problem(len(cast)))
             data["cast"] = [self.whole(self.characters, c, path, ("cast", i)) for i, c in enumerate(cast)]
+            if borrowed := _listed(data.get("lore"))[own:]:
+                data["lore"] = [*data["lore"][:own], *_known_to(data["cast"], borrowed)]
         if "player" in data:
             data["player"] = self.whole(self.players, data["player"], path, ("player",))
         return data
@@ -217,7 +223,11 @@ class Library:
 
     def _with_books(self, data: Data, path: Path | None, place: Key) -> Data:
         data = dict(data)
-        for name in map(str, _listed(data.pop("books", None))):
+        with _blaming(path, (*place, "books")):
+            keys = dict.fromkeys(
+                map(self.books.key, dict.fromkeys(map(str, _listed(data.pop("books", None)))))
+            )
+        for name in keys:
             with _blaming(path, (*place, "books")):
                 book = self.books.read(name)
                 self.build_book(book, self.books.path(name))
@@ -237,6 +247,16 @@ class Library:
 @cache
 def _shipped() -> dict[str, Data]:
     return {path.stem: read_toml(path) for path in sorted(SHIPPED.glob("*.toml"))}
+
+
+def _known_to(cast: list[Any], lore: Sequence[Data]) -> Iterator[Data]:
+    """A book may hold lore for people who are not in this cast."""
+    names = [str(card.get("name")) for card in cast if isinstance(card, dict)]
+    for entry in lore:
+        if not entry.get("known_by"):
+            yield entry
+        elif knowers := list(filter(LoreEntry(**entry).is_known_by, names)):
+            yield entry | {"known_by": knowers}
 
 
 def _playable(data: Data) -> Data:

@@ -40,6 +40,9 @@ class LoreEntry(BaseModel):
     cooldown: int = Field(default=0, ge=0)
     delay: int = Field(default=0, ge=0)
 
+    def is_known_by(self, name: str) -> bool:
+        return not self.known_by or (bool(name) and name.casefold() in map(str.casefold, self.known_by))
+
     def __hash__(self) -> int:
         return hash(self.content)  # a scene is hashed often, and may hold thousands
 

@@ -46,9 +46,9 @@ def opened(content: bytes) -> Iterator["Image"]:
 
 
 def suffix_of(content: bytes) -> str:
-    """The ending that a picture's file should have. Checks it without decoding its pixels."""
+    """The ending that a picture's file should have. Checks it too: a PNG by its checksums, which is quick."""
     with opened(content) as picture:
-        picture.verify()
+        (picture.verify if picture.format == "PNG" else picture.load)()
         return f".{picture.format}".lower().replace("mpo", "jpeg")
 
 

@@ -15,6 +15,10 @@ Style = Literal["roleplay", "banter", "panel"]
 WORDS: dict[Style, int] = {"roleplay": 100, "banter": 50, "panel": 100}
 
 
+def cast_size_problem(size: int) -> str:
+    return f"a cast needs 1 to {MAX_CAST} members, and this one has {size}"
+
+
 class Player(Strict):
     name: Name = "Player"
     description: str = ""
@@ -47,7 +51,7 @@ class Scene(Strict):
     @classmethod
     def _playable(cls, cast: tuple[Character, ...], info: ValidationInfo) -> tuple[Character, ...]:
         if not 1 <= len(cast) <= MAX_CAST:
-            raise ValueError(f"a cast needs 1 to {MAX_CAST} members, and this one has {len(cast)}")
+            raise ValueError(cast_size_problem(len(cast)))
         taken = {fold(NARRATOR), fold(info.data.get("player", Player()).name)}
         for member in cast:
             if fold(member.name) in taken:

@@ -68,7 +68,7 @@ class Chat:
         """All the lore that a character knows, with its macros expanded."""
         if name not in self._lore:
             card = self.written.member(name)
-            known = (e for e in (*self.written.lore, *card.lore) if name in e.known_by or not e.known_by)
+            known = (entry for entry in (*self.written.lore, *card.lore) if entry.is_known_by(name))
             entries = dict.fromkeys([*known, *([standing_note(card.reminder)] if card.reminder else [])])
             self._lore[name] = tuple(map(Macros.of(self.written, card, self.id).fill, entries))
         return self._lore[name]

@@ -1,6 +1,6 @@
 """Imports files, folders and ZIPs. A file that fails leaves nothing behind, and the others go on."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from settings.errors import GreenroomError
 from settings.exchange.intake import Intake
-from settings.exchange.lot import Lot
+from settings.exchange.lot import Lot, Nearby
 from settings.exchange.readers import READERS, Reader, take_card
 from settings.exchange.report import Imported, Report, Skipped
 from settings.exchange.sources import Source, Unpacker, zip_of
@@ -31,7 +31,7 @@ def import_files(
     library: Library,
     archive: "Archive | Callable[[], Archive]",
     progress: Progress = lambda done, total, file: None,
-    nearby: Callable[[], Iterable[Source]] = tuple,
+    nearby: Nearby = lambda depth: (),
 ) -> Report:
     """Raises `GreenroomError`, having changed nothing, if nothing could be imported or the disk failed.
 
@@ -64,7 +64,7 @@ class _Import:
         self._done = self._total = 0
         self._order: list[Reader] = [*READERS, self._take_chat]
 
-    def run(self, sources: Sequence[Source], nearby: Callable[[], Iterable[Source]]) -> None:
+    def run(self, sources: Sequence[Source], nearby: Nearby) -> None:
         lots, unopened = sort_out([file for source in sources for file in self._unzipped(source)])
         self._total = sum(map(len, lots))
         for files in lots:

@@ -5,7 +5,7 @@ branch. So an undone line, a discarded take or a deleted chat takes its notes al
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -114,17 +114,22 @@ def reword(connection: sa.Connection, chat_id: str, old: Line, new: Line) -> Non
     said = _NOTES.text.in_([note.text for note in after]) if set(before) - set(after) else sa.true()
     _copy(
         connection,
-        old.id,
-        new.id,
+        chat_id,
+        {old.id: new.id},
         _NOTES.kind.in_(("feelings", "imagined")) | ((_NOTES.kind == "memory") & said),
     )
     _insert(connection, chat_id, new.id, [note for note in after if note not in before])
 
 
-def carry_past_edit(connection: sa.Connection, source: int, target: int, witnesses: Collection[str]) -> None:
-    """Copies a later line's notes, except what the edited line's witnesses made of its old words."""
+def carry_past_edit(
+    connection: sa.Connection, chat_id: str, copies: Mapping[int, int], witnesses: Collection[str]
+) -> None:
+    """Copies later lines' notes, except what the edited line's witnesses made of its old words."""
     _copy(
-        connection, source, target, _NOTES.owner.not_in(witnesses) | (_NOTES.kind == "memory") | _NOTES.pinned
+        connection,
+        chat_id,
+        copies,
+        _NOTES.owner.not_in(witnesses) | (_NOTES.kind == "memory") | _NOTES.pinned,
     )
 
 
@@ -133,10 +138,17 @@ def _learnt(line: Line) -> list[Note]:
     return [Note(name, "memory", fact, line.speaker.casefold()) for name in line.listeners for fact in facts]
 
 
-def _copy(connection: sa.Connection, source: int, target: int, which: sa.ColumnElement[bool]) -> None:
-    kept = _NOTES["chat_id", "owner", "kind", "about", "text", "pinned", "live"]
-    rows = sa.select(sa.literal(target), *kept).where(_NOTES.line_id == source, which).order_by(_NOTES.id)
-    connection.execute(tables.notes.insert().from_select([_NOTES.line_id, *kept], rows))
+def _copy(
+    connection: sa.Connection, chat_id: str, copies: Mapping[int, int], which: sa.ColumnElement[bool]
+) -> None:
+    """`copies` gives each line's copy, by their ids."""
+    if not copies:
+        return
+    kept = _NOTES["line_id", "chat_id", "owner", "kind", "about", "text", "pinned", "live"]
+    query = sa.select(*kept).where(_NOTES.chat_id == chat_id, which).order_by(_NOTES.id)
+    found = connection.execute(query.where(_NOTES.line_id.between(min(copies), max(copies)))).mappings()
+    if rows := [{**row, "line_id": copies[row["line_id"]]} for row in found if row["line_id"] in copies]:
+        connection.execute(tables.notes.insert(), rows)
 
 
 def follow_branch(connection: sa.Connection, left: Collection[int], entered: Collection[int]) -> None:

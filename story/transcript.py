@@ -141,8 +141,8 @@ class Transcript:
             copies = [Draft(line, place, behind[line.id]) for place, line in enumerate(later)]
             ids = self._insert_all(connection, [Draft(edited, None, own), *copies], old.parent_id)
             notes.reword(connection, self._chat_id, old, replace(edited, id=ids[0]))
-            for line, copy in zip(later, ids[1:], strict=True):
-                notes.carry_past_edit(connection, line.id, copy, old.witnesses)
+            moved = {line.id: copy for line, copy in zip(later, ids[1:], strict=True)}
+            notes.carry_past_edit(connection, self._chat_id, moved, old.witnesses)
             return ids[-1]
 
         self._move_head(insert)

@@ -147,6 +147,15 @@ def test_lore_rules_are_read_in_both_spellings(library, bring):
     assert library.books.read("v3")["lore"][0]["keys"] == ["/a.b/i"]
 
 
+def test_world_info_keeps_its_order_and_who_may_know_it(library, bring):
+    entries = {str(uid): {"uid": uid, "key": ["x"], "content": str(uid)} for uid in (10, 2, 1)}
+    entries["2"]["characterFilter"] = {"isExclude": False, "names": ["mara", "Bo"]}
+    books = [bring({"entries": entries}).items[0].key]
+    for name, expected in (("Mara", ["1", "2", "10"]), ("Wren", ["1", "10"])):
+        scene = library.build_scene({"cast": [{"use": name}], "books": books})
+        assert [entry.content for entry in scene.lore] == expected
+
+
 def test_the_dual_mind_settings_keep_their_weights_and_styles(library, bring):
     bring(DUAL_MIND, "settings.json")
     [ivy] = library.scene("ivy").cast
@@ -192,7 +201,7 @@ def test_importing_again_makes_no_duplicate_and_keeps_edits(library, bring):
 @pytest.mark.parametrize("form", ["folder", "zip"])
 def test_a_sillytavern_folder_comes_in_whole_and_only_once(library, bring, tmp_path, server, form):
     files = {f"ST/data/default-user/{name}": content for name, content in TAVERN_FOLDER.items()}
-    files["ST/default/content/extra.json"] = card("Sample")
+    files |= {"ST/default/content/extra.json": card("Sample"), "ST/server.js": ""}
     path = tmp_path / ("ST" if form == "folder" else "backup.zip")
     for name, content in (files if form == "folder" else {"backup.zip": zipped(files)}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -202,7 +211,7 @@ def test_a_sillytavern_folder_comes_in_whole_and_only_once(library, bring, tmp_p
     assert report.rows()[0] == "Imported 1 lore book, 1 persona, 3 characters, 1 scene, 2 chats."
     assert steps == sorted(steps) and steps[-1] == (10, 10) and "gone.png" in report.warnings[0]
     skipped = {Path(skipped.file).name for skipped in report.skipped}
-    assert skipped == {"broken.png", "backgrounds", "secrets.json", "default" if form == "folder" else "ST"}
+    assert skipped == {"broken.png", "backgrounds", "secrets.json", "default", "server.js"}
 
     crew = library.scene("crew")
     assert (crew.names, crew.muted, crew.order) == (["Bo", "Ada", "Cy"], ("Cy",), "list")
@@ -221,6 +230,7 @@ def test_a_sillytavern_folder_comes_in_whole_and_only_once(library, bring, tmp_p
 
 
 def test_a_chat_has_swipes_as_takes_and_no_model_sees_a_hidden_line(bring, server):
+    assert "no card for Ada" in str(bring(jsonl(*CHAT)))
     bring(card())
     chat = greenroom.Chat(resume=bring(jsonl(*CHAT)).items[0].key)
     assert script(chat) == [
@@ -287,6 +297,7 @@ REFUSED = {
     "limit of 64 deep": "a: " + "[" * 70 + "]" * 70,
     "YAML alias": "a: &a [x, x]\nname: [*a, *a]",
     "unpacks to more than": zipped({"card.json": card(), "zeros": bytes(3_000_000)}),
+    "code fence": "```json\n{}\n```",
     "no such key": 'name = "Ada"\nsecrets = "x"',
 }
 

@@ -1,6 +1,8 @@
+import itertools
 import tomllib
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
@@ -201,3 +203,10 @@ def test_the_manual_has_a_working_example_and_every_key():
     assert len(lore(book, lines, "Mara", **scene["lore_rules"])) == 2
     assert len(lore(book, lines, "Osric", **scene["lore_rules"])) == 1
     assert all(f"`{key}`" in manual for key in [*LoreEntry.model_fields, *LoreRules.model_fields])
+
+
+def test_patterns_stop_being_tried_once_a_prompt_has_spent_its_time_on_them(monkeypatch):
+    seconds = itertools.count()
+    monkeypatch.setattr("story.lore.keys.time", SimpleNamespace(thread_time=lambda: next(seconds)))
+    entries = [entry(str(number), keys=(f"/wreck|{number}/",)) for number in range(5)]
+    assert lore([*entries, entry("plain")], chat("A wreck."), recursion=False) == ["0", "1", "plain"]

@@ -32,19 +32,12 @@ _RETOLD = ("role", "appearance", "secret", "aim", "stance", "speech_pattern")
 
 
 def is_card(document: Any) -> bool:
-    keys = table(document).keys()
-    return bool(
-        str(table(document).get("spec")).startswith("chara_card")
-        or _TELLING & (keys | table(table(document).get("data")).keys())
-        or (
-            "name" in keys
-            and (
-                "context" in keys
-                or 1 < len(keys) == len(keys & {"name", "description", "scenario", "greeting"})
-            )
-        )
-        or is_dual_mind(document)
-    )
+    card = table(document)
+    keys = card.keys() | table(card.get("data")).keys()
+    # Any file may have a name and a description, so those alone tell only if there is nothing else.
+    bare = {"name"} < keys <= {"name", "description", "scenario", "greeting"}
+    textgen = "context" in keys and bool(keys & {"name", "greeting"})
+    return _labelled(card) or bool(keys & _TELLING) or bare or textgen or is_dual_mind(card)
 
 
 def fields_of(card: Data) -> Fields:
@@ -57,9 +50,7 @@ def read_card(card: Data, fallback_name: str = "") -> Data:
     if is_dual_mind(card) and "data" not in card:
         return read_dual_mind(card)
     fields = fields_of(card)
-    if str(card.get("spec")).startswith("chara_card") and not fields.text(
-        *_TEXTS["name"], *_GREETING, "description"
-    ):
+    if _labelled(card) and not fields.text(*_TEXTS["name"], *_GREETING, "description"):
         raise GreenroomError("This card is empty: its `data` has no name, description or greeting.")
     extensions = Fields(fields.table("extensions"), card)
     standard = given(
@@ -141,12 +132,16 @@ def embedded_path(asset: Data) -> str:
 
 
 def is_v3(card: Data) -> bool:
-    return str(card.get("spec")).startswith("chara_card") and str(card["spec"]) >= V3["spec"]
+    return _labelled(card) and str(card["spec"]) >= V3["spec"]
 
 
 def is_newer(card: Data) -> bool:
     major = str(card.get("spec_version")).partition(".")
     return is_v3(card) and major[0].isdecimal() and (major[0], major[2].strip("0")) > ("3", "")
+
+
+def _labelled(card: Data) -> bool:
+    return str(card.get("spec")).startswith("chara_card")
 
 
 def _complete(character: Data) -> Data:

@@ -24,7 +24,7 @@ def read_bots(document: Data) -> list[Data]:
 
 
 def is_dual_mind(document: Any) -> bool:
-    return "name" in table(table(document).get("character"))
+    return bool(table(table(document).get("character")).keys() & {"name", "speech_pattern"})
 
 
 def read_dual_mind(document: Data) -> Data:
@@ -34,6 +34,8 @@ def read_dual_mind(document: Data) -> Data:
     )
     if not who.name("name"):
         raise GreenroomError("Its character has no name.")
+    shares = given(**{key: weights.number(f"{key}_percentage", least=0, most=100) for key in WEIGHTS})
+    scale = 100 if any(0 < share < 1 for share in shares.values()) and sum(shares.values()) < 2 else 1
     balance, priority = rules.text("balance_method"), rules.text("user_preference_priority")
     aims = (balance, priority and f"the user's preferences (priority: {priority})")
     minds = {key: _mind(Fields(file.get(f"{key}_processing"))) for key in WEIGHTS}
@@ -41,7 +43,7 @@ def read_dual_mind(document: Data) -> Data:
     character = given(
         name=who.name("name"),
         **{key: who.text(key) for key in ("role", "personality", "background", "speech_pattern")},
-        **{key: weights.count(f"{key}_percentage", most=100) for key in WEIGHTS},
+        **{key: min(100, round(share * scale)) for key, share in shares.items()},
         minds=minds,
     )
     return plain(Character, character)

@@ -32,6 +32,8 @@ def parse(content: bytes) -> Any:
         ) from None
     if not text.strip():
         raise GreenroomError("It is empty.")
+    if (start := text.lstrip()[:3]).startswith(("```", "//", "/*")):
+        raise GreenroomError(f"It starts with {start.strip()}; take out the comment or the code fence.")
     if _JSON.match(text):
         return _storable(_json(text))
     toml = _TOML.match(text)

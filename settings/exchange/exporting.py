@@ -66,14 +66,9 @@ def export_book(library: Library, name: str) -> Export:
 def export_scene(library: Library, name: str) -> Export:
     """A ZIP of the scene with everything filled in, its pictures, and the cards that its cast came from."""
     written, path = library.scene_source(name)
-    names = library.build_scene(written, path).names
+    library.build_scene(written, path)
     scene = plain_scene(library.whole_scene(written, path))
     scene.pop("original", None)
-    # A book may hold lore for people who are not in this cast.
-    lore = scene.pop("lore", [])
-    for entry in (entry for entry in lore if "known_by" in entry):
-        entry["known_by"] = [name for name in entry["known_by"] if name in names]
-    scene |= {"lore": [entry for entry in lore if entry.get("known_by") != []]} if lore else {}
     files = {}
     for place, person in enumerate([scene.get("player", {}), *scene["cast"]]):
         if is_picture(person.get("portrait")):

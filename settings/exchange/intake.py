@@ -90,6 +90,7 @@ class Intake:
             for entry in sorted(shelf.find(), key=lambda entry: (len(entry.key), entry.key)):
                 if not entry.problem:
                     index[fold(entry.name)].append(entry.key)
+                    index[""] += [entry.key] if entry.name == entry.key else []  # it may have no name
                     index[f"#{entry.original}"].append(entry.key)
         return self._indexes[shelf.noun]
 

@@ -29,7 +29,9 @@ _BARE_PATTERN = re.compile(r"(?!/.+/[a-z]*$).*[\\|^$*+?.(\[]", re.DOTALL)
 def book_in(document: Any) -> Data | None:
     """The table that holds `entries`, if this is a file of lore."""
     if table(document).get("spec") == "lorebook_v3":
-        return table(document.get("data"))
+        document = document.get("data")
+    if isinstance(document, list) and document and table(document[0]).keys() & {"key", "keys"}:
+        return {"entries": document}
     return document if "entries" in table(document) else None
 
 
@@ -53,6 +55,8 @@ def write_lore(lore: list[Data], original: Data, *, world_info: bool = False) ->
         written.append(raw if entry == was else _write(entry, raw or fresh, book, world_info))
     if not world_info:
         return {"extensions": {}} | book | {"entries": written}
+    if _in_order(written) != written:
+        written = [raw | {"displayIndex": place} for place, raw in enumerate(written)]
     keys = [str(raw.get("uid")) for raw in written]
     return book | {
         "entries": dict(
@@ -67,7 +71,13 @@ def _pairs(book: Data) -> list[tuple[Data, LoreEntry]]:
         raise GreenroomError("Its `entries` are not entries of lore.")
     if len(rows(listed)) > MAX_ENTRIES:
         raise GreenroomError(f"It has more than the limit of {MAX_ENTRIES:,} entries of lore.")
-    return [(raw, _read(raw, book)) for raw in rows(listed) if raw]
+    entries = list(filter(None, rows(listed)))
+    return [(raw, _read(raw, book)) for raw in (_in_order(entries) if isinstance(listed, dict) else entries)]
+
+
+def _in_order(entries: list[Data]) -> list[Data]:
+    """As SillyTavern lists world info, whatever the order of the file."""
+    return sorted(entries, key=lambda raw: Fields(raw).number("displayIndex", "uid") or 0)
 
 
 def _read(raw: Data, book: Data) -> LoreEntry:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
@@ -22,6 +22,7 @@ from settings.servers import load_settings
 from settings.shelf import Data, Shelf
 
 Belongings = Callable[[str], Data]
+Nearby = Callable[[int], Iterable[Source]]  # the files beside those given, down to so many folders
 
 
 class Lot:
@@ -30,7 +31,7 @@ class Lot:
         sources: Sequence[Source],
         intake: Intake,
         report: Report,
-        nearby: Callable[[], Iterable[Source]] = tuple,
+        nearby: Nearby,
     ) -> None:
         """`nearby` gives more files, which serve only as portraits."""
         self.library = intake.library
@@ -41,6 +42,7 @@ class Lot:
         self._report = report
         self._sources = {source.name: source for source in sources}
         self._nearby = nearby
+        self._pictures = cache(self._index_pictures)
         self._keys: dict[tuple[str, str], str] = {}  # by shelf and file
 
     def add(
@@ -80,16 +82,17 @@ class Lot:
         """The file that `source` means by a path. Only files that were handed over can be found."""
         found = self._sources.get(posixpath.normpath(source.path.parent / path.replace("\\", "/")))
         if found is None and is_picture(path):
-            found = self._pictures.get(fold(PurePosixPath(path).stem))
+            found = self._pictures(1).get(fold(PurePosixPath(path).stem))
         return self._using(found)
 
-    def picture_of(self, *names: str) -> Source | None:
-        return self._using(next(filter(None, (self._pictures.get(fold(name)) for name in names)), None))
+    def picture_of(self, *names: str, depth: int = 0) -> Source | None:
+        return self._using(next(filter(None, map(self._pictures(depth).get, map(fold, names))), None))
 
     def picture_naming(self, name: str) -> Source | None:
-        """One with the name among the words of its own, such as `yoda_avatar.png`."""
+        """Also one with the name among the words of its own, such as `images/yoda_avatar.png`."""
         words = set(_words(name))
-        return self.picture_of(name, *(key for key in self._pictures if words and words <= set(_words(key))))
+        alike = (key for key in self._pictures(1) if words and words <= set(_words(key)))
+        return self.picture_of(name, *alike, depth=1)
 
     def portrait(self, source: Source, picture: Source | None) -> Data:
         """Stores the picture. A character is worth having without it."""
@@ -130,9 +133,8 @@ class Lot:
         self.used.update([source.name] if source else [])
         return source
 
-    @cached_property
-    def _pictures(self) -> dict[str, Source]:
-        files = [*reversed(list(self._nearby())), *self._sources.values()]
+    def _index_pictures(self, depth: int) -> dict[str, Source]:
+        files = [*reversed(list(self._nearby(depth))), *self._sources.values()]
         return {fold(file.path.stem): file for file in files if is_picture(file.name)}
 
 

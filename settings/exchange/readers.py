@@ -24,7 +24,9 @@ def take_book(lot: Lot, source: Source, document: Data) -> list[Imported]:
         raise GreenroomError("Its `entries` have neither content nor keys, so they are not lore.")
     data: Data = {"name": Fields(book).name("name") or name(source.path.stem) or "Lore"} | given(lore=lore)
     # The name is usually the file's, and a second download of a file has another.
-    added = lot.add(lot.library.books, source, data, lambda mark: lot.keep(mark, document), identity=lore)
+    added = lot.add(
+        lot.library.books, source, data, lambda mark: lot.keep(mark, table(document) or book), identity=lore
+    )
     return [Imported("lore", data["name"], *added, lore=len(lore))]
 
 
@@ -36,7 +38,7 @@ def take_card(lot: Lot, source: Source, card: Data) -> list[Imported]:
         lot.warn(source, "The card has no name, so the file's is used.")
     linked = [*Fields(fields.table("extensions")).texts("world"), *lot.settings.books_of(stem)]
     data |= given(books=lot.books(linked))
-    picture = None if "portrait" in data else picture_in(card) or lot.picture_of(stem, data["name"])
+    picture = None if "portrait" in data else _picture(lot, source, card, data["name"])
     assets = {".charx": card.charx} if isinstance(card, Packed) and card.charx else {}
 
     def belongings(mark: str) -> Data:
@@ -97,6 +99,11 @@ def take_group(lot: Lot, source: Source, document: Data) -> list[Imported]:
         lot.library.scenes, source, scene, lambda mark: lot.keep(mark, document), identity=identity
     )
     return [Imported("cast", scene["title"], *added)]
+
+
+def _picture(lot: Lot, source: Source, card: Data, called: str) -> Source | None:
+    unpacked = cards.embedded_path(cards.icon_of(card))  # in what was a CHARX
+    return picture_in(card) or lot.file(source, unpacked) or lot.picture_of(source.path.stem, called)
 
 
 def _take_person(

@@ -15,6 +15,7 @@ from settings.errors import GreenroomError
 
 MAX_BYTES = 100_000_000  # of one file, unless it is a ZIP
 MAX_FILES = 200_000
+MAX_DEPTH = 32
 MAX_RATIO = 20  # ZIPs may unpack to this many times their size, plus an allowance
 ALLOWANCE = 200_000_000
 VISITOR_ALLOWANCE = 20_000_000
@@ -33,7 +34,7 @@ class Source:
 
     @classmethod
     def at(cls, path: Path, name: str | None = None) -> "Source":
-        if not os.path.isfile(path):  # noqa: PTH113  (Path's own raises on an odd name)
+        if not _is_file(path):
             raise GreenroomError(f"There is no file or folder {path}.")
         return cls(_tidy(name or path.name), path.stat().st_size, lambda: path.open("rb"))
 
@@ -54,7 +55,7 @@ class Source:
             return start == b"PK" or (start == b"\xff\xd8" and zipfile.is_zipfile(file))
 
 
-def found_at(path: Path, depth: int = 64) -> list[Source]:
+def found_at(path: Path, depth: int = MAX_DEPTH) -> list[Source]:
     """A file, or the files down to `depth` folders below a folder."""
     if not os.path.isdir(path):  # noqa: PTH112
         return [Source.at(path)]
@@ -63,7 +64,7 @@ def found_at(path: Path, depth: int = 64) -> list[Source]:
         within = Path(folder).relative_to(top)
         folders[:] = sorted(name for name in folders if name not in _CLUTTER and len(within.parts) < depth)
         files = (within / name for name in sorted(names) if name not in _CLUTTER)
-        sources += [Source.at(top / file, f"{top.name}/{file}") for file in files if (top / file).is_file()]
+        sources += [Source.at(top / file, f"{top.name}/{file}") for file in files if _is_file(top / file)]
         _check_count(len(sources))
     return sources
 
@@ -110,6 +111,10 @@ def _reading() -> Iterator[None]:
         raise GreenroomError("The ZIP is damaged, cut short or locked with a password.") from None
 
 
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113  (Path's own raises on an odd name or a closed folder)
+
+
 def _check_count(files: int) -> None:
     if files > MAX_FILES:
         raise GreenroomError(f"There are more than the limit of {MAX_FILES:,} files.")
@@ -117,4 +122,4 @@ def _check_count(files: int) -> None:
 
 def _tidy(name: str) -> str:
     printable = "".join(letter if letter.isprintable() or ord(letter) > 0xDFFF else " " for letter in name)
-    return str(PurePosixPath(printable.replace("\\", "/").lstrip("/")))
+    return "/".join(PurePosixPath(printable.replace("\\", "/").lstrip("/")).parts[-MAX_DEPTH:]) or "file"

@@ -10,6 +10,8 @@ from settings.exchange.lorebooks import OURS
 from settings.exchange.sources import Source
 from settings.shelf import Data
 
+Folder = tuple[str, ...]
+# The parts of a data folder, and how deep their files lie.
 _USED = {
     "characters": 2,
     "worlds": 2,
@@ -24,26 +26,38 @@ _ORDERS = {1: "list", 2: "manual"}
 
 def sort_out(sources: Sequence[Source]) -> tuple[list[list[Source]], Counter[str]]:
     """The files in lots, one for each user's data folder, and a count of those that are left unopened."""
-    held = defaultdict(set)
+    held: dict[Folder, set[str]] = defaultdict(set)
     for source in sources:
-        parts = source.path.parts
-        for depth in {len(parts) - length for length in _USED.values()}:
-            if depth >= 0 and _USED.get(parts[depth]) == len(parts) - depth:
-                held[parts[:depth]].add(parts[depth])
-    roots = {root for root, names in held.items() if len(names) > 1 and names & {"characters", "worlds"}}
-    tops = {root[:1] for root in roots}
-    lots: dict[tuple[str, ...], list[Source]] = defaultdict(list)
+        for root, part in _roots(source):
+            held[root].add(part)
+    roots = {
+        root for root, parts in held.items() if "characters" in parts and parts - {"characters", "worlds"}
+    }
+    above = {root[:depth] for root in roots for depth in range(len(root) + 1)}
+    programs = {source.path.parts[:-1] for source in sources if source.path.name == "server.js"}
+    taverns = roots | (programs & above) | {root[:-1] for root in roots if root[-2:-1] == ("data",)}
+    known = above | {(*root, part) for root in roots for part in _USED}
+    lots: dict[Folder, list[Source]] = defaultdict(list)
     left = Counter[str]()
     for source in sources:
-        parts = source.path.parts
-        root = next((parts[:depth] for depth in reversed(range(len(parts))) if parts[:depth] in roots), None)
-        if root is None and parts[:1] not in tops:
+        folders = [source.path.parts[:depth] for depth in range(len(source.path.parts) + 1)]
+        if own := [root for root, _ in _roots(source) if root in roots]:
+            lots[own[0]].append(source)
+        elif taverns.isdisjoint(folders):
             lots[()].append(source)
-        elif root is not None and _USED.get(parts[len(root)]) == len(parts) - len(root):
-            lots[root].append(source)
         else:
-            left["/".join(parts[: len(root) + 1 if root is not None else 2])] += 1
+            left["/".join(next((folder for folder in folders if folder not in known), folders[-1]))] += 1
     return list(lots.values()), left
+
+
+def _roots(source: Source) -> list[tuple[Folder, str]]:
+    """The folders of which the file would be a part that we use, and which part."""
+    parts = source.path.parts
+    return [
+        (parts[:-depth], part)
+        for part, depth in _USED.items()
+        if parts[-depth:][:1] == (part,) and depth <= len(parts)
+    ]
 
 
 def stem(file: object) -> str:
@@ -61,7 +75,8 @@ def is_chat(document: Any) -> bool:
         {"user_name", "character_name"},
         {OURS, "scene"},
     )
-    return "members" not in first and any(keys <= first for keys in telling)
+    second = table(document[1] if isinstance(document, list) and len(document) > 1 else None)
+    return "mes" in second or ("members" not in first and any(keys <= first for keys in telling))
 
 
 def is_group(document: Any) -> bool:

@@ -4,6 +4,7 @@ import re
 import warnings
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from dateutil import parser
 
@@ -11,6 +12,7 @@ LATEST = 2**33
 _HUMANISED = re.compile(r"(\d+-\d+-\d+) ?@(\d+)h ?(\d+)m ?(\d+)s(?: ?(\d{1,3})ms)?")
 
 
+@lru_cache(maxsize=64)  # swipes often share their message's
 def when(date: str) -> float | None:
     """Unix time; local if no zone is given. Lines keep their order, so a senseless date is just None."""
     date = _HUMANISED.sub(lambda at: f"{at[1]} {at[2]}:{at[3]}:{at[4]}.{int(at[5] or 0):03}", date[:80])

@@ -5,14 +5,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from settings.character import Character
 from settings.errors import GreenroomError
-from settings.exchange.fields import Fields, given
+from settings.exchange.fields import Fields, given, table
 from settings.exchange.intake import Intake, fingerprint
 from settings.exchange.lorebooks import OURS
 from settings.exchange.lot import Lot
 from settings.exchange.report import Imported
 from settings.exchange.sources import Source
 from settings.files import CannotWrite
+from settings.scene import Scene
 from story import tables
 from story.archive import Archive
 from story.chat_files.common import ChatFile
@@ -35,7 +37,8 @@ class ChatIntake:
         self._ids: dict[str, str] = dict(rows)
 
     def take(self, lot: Lot, source: Source, document: Any) -> list[Imported]:
-        records = document if isinstance(document, list) else [document]
+        first, *rest = document if isinstance(document, list) else [document]
+        records = [table(first), *rest]
         swipes = (Fields(record).get("swipes") for record in records)
         if sum(len(takes) or 1 if isinstance(takes, list) else 1 for takes in swipes) > MAX_LINES:
             raise GreenroomError(f"It has more than the limit of {MAX_LINES:,} lines and swipes.")
@@ -44,6 +47,8 @@ class ChatIntake:
         known = self._ids.get(mark) or self._exporter(file)
         try:
             self._ids[mark] = known or self._add(file, mark)
+            if known:
+                self._give_cards(known, file.scene)
         except sa.exc.OperationalError as error:
             raise CannotWrite(f"The chat could not be saved ({error.orig}); check the disk.") from None
         return [
@@ -62,6 +67,14 @@ class ChatIntake:
             **given(updated=last),
         )
         return chat.id
+
+    def _give_cards(self, chat_id: str, scene: Scene) -> None:
+        """Those who were only names when the chat came in get the cards that have come since."""
+        chat = self._archive.open(chat_id)
+        before, cards = chat.written, {Character(name=card.name): card for card in scene.cast}
+        if (cast := tuple(cards.get(card, card) for card in before.cast)) != before.cast:
+            chat.recast(before.model_copy(update={"cast": cast}))
+            self._intake.on_failure(lambda: chat.recast(before))
 
     def _exporter(self, file: ChatFile) -> str | None:
         """The chat that the file is an export of, if it is here and has all that the file has."""

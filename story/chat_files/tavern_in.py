@@ -23,7 +23,7 @@ from story.transcript import Draft
 
 def read_chat(lot: Lot, source: Source, records: list[Any]) -> ChatFile:
     header, messages = ({}, records) if "mes" in records[0] else (records[0], records[1:])
-    for number, message in enumerate(messages, 1 + bool(header)):
+    for number, message in enumerate(messages, 1 + len(records) - len(messages)):
         if not table(message).keys() & {"mes", "swipes", "is_user"}:
             raise GreenroomError(f"Its line {number} is not a message: it has no `mes`.")
     ours, fields = table(table(header.get("chat_metadata")).get(OURS)), list(map(Fields, messages))
@@ -83,7 +83,8 @@ def _takes(raw: Data, line: Line, macros: Macros | None, after: int | None) -> t
     for place in range(max(len(swipes), shown + 1)):
         swipe = swipes[place] if place < len(swipes) else mes
         spelt = mes if place == shown and mes is not None else swipe
-        words = macros.expand(text(spelt)) if macros else text(spelt)
+        words = text(table(spelt).get("message", spelt))  # Chub wraps each text in an object
+        words = macros.expand(words) if macros else words
         origin = {"swiped": bool(swipes)} | given(info=infos[place] if place < len(infos) else None)
         if not words == spelt == swipe:
             origin["spelt"] = {"text": words, "mes": spelt, "swipe": swipe}

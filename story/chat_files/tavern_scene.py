@@ -37,6 +37,8 @@ def scene_for(
 
     speakers = _speakers(lot, source, header, messages, in_group=bool(group))
     names = {called: seat(called, key) for called, key in speakers.items()}
+    if bare := ", ".join(called for called, key in speakers.items() if not key):
+        lot.warn(source, f"There is no card for {bare}; import it, and then this chat again.")
     muted = []
     for member in group.get("cast", ()):
         called = member.get("name") or library.characters.read(member["use"])["name"]

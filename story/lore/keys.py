@@ -1,6 +1,7 @@
 """Finding a lore key, plain or `/pattern/flags`, in text."""
 
 import math
+import time
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
@@ -9,7 +10,8 @@ import regex
 
 from settings.lore import LoreEntry, LoreRules
 
-PATTERN_SECONDS = 0.05
+PATTERN_SECONDS = 0.05  # for one pattern on one line
+ALL_PATTERNS_SECONDS = 2.0  # of processor time, for one prompt
 MAX_REPEATS = 100_000
 
 # These scripts put no space between words, or (Korean) none before a particle.
@@ -45,6 +47,7 @@ class Finder:
     def __init__(self, rules: LoreRules) -> None:
         self._rules = rules
         self._too_slow: set[str] = set()
+        self._seconds_left = ALL_PATTERNS_SECONDS
 
     def finds(self, keys: Iterable[str], entry: LoreEntry, passage: Passage) -> bool:
         """Whether any of `keys` occurs, by the entry's rules for case and whole words."""
@@ -63,14 +66,17 @@ class Finder:
         return False
 
     def _matches(self, key: str, passage: Passage) -> bool:
-        pattern = _pattern(key)
-        if pattern is None or key in self._too_slow:
+        if key in self._too_slow or self._seconds_left <= 0:
             return False
+        start = time.thread_time()
         try:
-            return any(pattern.search(text, timeout=PATTERN_SECONDS) for text in passage.texts)
+            pattern = _pattern(key)
+            return any(pattern and pattern.search(text, timeout=PATTERN_SECONDS) for text in passage.texts)
         except (TimeoutError, MemoryError):
             self._too_slow.add(key)
             return False
+        finally:
+            self._seconds_left -= time.thread_time() - start
 
 
 def _normal(text: str) -> str:

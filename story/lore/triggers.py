@@ -36,7 +36,11 @@ def triggered(
     everybody knows.
     """
     scan = _Scan(rules, character, lines)
-    known = [entry for entry in entries if entry.enabled and entry.delay <= scan.now and scan.knows(entry)]
+    known = [
+        entry
+        for entry in entries
+        if entry.enabled and entry.delay <= scan.now and entry.is_known_by(character)
+    ]
     cost = cache(cost)
 
     # Entries go by their place in `known`, and map to the moment at which they fired.
@@ -103,9 +107,6 @@ class _Scan:
         self._lines = lines
         self._finds = Finder(rules).finds
         self._passages: dict[tuple[int, int], Passage] = {}
-
-    def knows(self, entry: LoreEntry) -> bool:
-        return not entry.known_by or (bool(self._name) and self._name in map(str.casefold, entry.known_by))
 
     def fired_at(self, entry: LoreEntry) -> int | None:
         """When the chat set the entry off, if it fires now or its timers are still running."""
