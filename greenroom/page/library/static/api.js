@@ -1,5 +1,5 @@
 // Calls to the routes under /files/. A refusal is thrown as an Error whose message is fit to show.
-import { megabytes, tell } from "./dom.js";
+import { meanwhile, megabytes, tell } from "./dom.js";
 
 const UNREACHABLE = "Greenroom does not answer; check that it is running, then try again.";
 
@@ -27,7 +27,7 @@ export async function post(path, body = {}, query = {}) {
 }
 
 export async function download(path, query) {
-  const response = await call(address(path, query));
+  const response = await meanwhile("Preparing the file…", call(address(path, query)));
   const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
   const href = URL.createObjectURL(await response.blob());
   Object.assign(document.createElement("a"), { href, download: name }).click();

@@ -1,6 +1,6 @@
 // The dialog, and moving between its screens. A screen is `async (visit, ...details) => element`.
 import { get } from "./api.js";
-import { attempt, button, fill, h, notice, tell } from "./dom.js";
+import { attempt, button, fill, h, meanwhile, notice, tell } from "./dom.js";
 import { exportScreen } from "./exporting.js";
 import { importScreen } from "./importing.js";
 import { inventScreen } from "./inventing.js";
@@ -40,6 +40,7 @@ dialog.onkeydown = (press) => {
   press.preventDefault();
   close();
 };
+dialog.oninput = () => void (notice.classList.contains("good") && tell("")); // "Saved" is no longer true
 // Nobody asked for this, so its failure is not shown; the next action meets the same cause.
 addEventListener("focus", () => dialog.open && visit.refresh?.().catch(() => {}));
 addEventListener("beforeunload", (unload) => dialog.open && visit.warning?.() && unload.preventDefault());
@@ -68,10 +69,8 @@ export async function show(tab, screen, ...details) {
   for (const link of nav.children) link.ariaCurrent = link.dataset.library === tab ? "page" : null;
   nav.querySelector("[aria-current]")?.scrollIntoView({ inline: "nearest" });
   tell("");
-  const slow = setTimeout(() => mine === visit && tell("Loading…"), 400);
-  const element = await screen(mine, ...details).finally(() => clearTimeout(slow));
+  const element = await meanwhile("Loading…", screen(mine, ...details));
   if (mine !== visit) return;
-  if (notice.textContent === "Loading…") tell("");
   fill(body, element);
   // On a phone, a focused text box would raise the keyboard over the screen.
   const first = matchMedia("(hover: hover)").matches && body.querySelector("[data-first]");

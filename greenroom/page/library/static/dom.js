@@ -42,6 +42,12 @@ export function tell(text, kind = "") {
   notice.textContent = text;
 }
 
+// Says what the wait is for, if there is one.
+export function meanwhile(text, promise) {
+  const slow = setTimeout(() => tell(text), 400);
+  return promise.finally(() => (clearTimeout(slow), notice.textContent === text && tell("")));
+}
+
 export function button(label, work, { kind = "", ...properties } = {}) {
   return h("button", { type: "button", className: kind, onclick: attempt(work), ...properties }, label);
 }

@@ -1,7 +1,7 @@
 // One file of the library, as a form or as its TOML text.
 import { download, get, post } from "./api.js";
 import { changed, open, show } from "./dialog.js";
-import { attempt, button, fill, h, labelled, listed, tell } from "./dom.js";
+import { attempt, button, fill, h, labelled, listed, meanwhile, tell } from "./dom.js";
 import { drawForm, loadForms } from "./form.js";
 import { KINDS, play, playAs } from "./kinds.js";
 import { merge, same } from "./merge.js";
@@ -60,8 +60,9 @@ async function editScreen(visit, shelf, key, start) {
       wrong.focus();
       throw new Error(`${wrong.labels[0].textContent}: ${wrong.validationMessage}`);
     }
+    const change = { key: item.key, version: item.version, ...(asText ? { text } : { data }) };
     try {
-      const saved = await post(`shelves/${shelf}/save`, { key: item.key, version: item.version, ...(asText ? { text } : { data }) });
+      const saved = await meanwhile("Saving…", post(`shelves/${shelf}/save`, change));
       item = { ...saved, thumbnails: Object.assign(item.thumbnails ?? {}, saved.thumbnails) };
     } catch (error) {
       throw error.stale ? new Error(await reconcile()) : error;

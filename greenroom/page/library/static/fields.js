@@ -77,7 +77,7 @@ export function portrait(field) {
   const preview = h("span");
   const isEmoji = (text = "") => !/[.:]/.test(text);
   const emoji = h("input.emoji", { ariaLabel: "An emoji as the portrait", placeholder: "Emoji", maxLength: 24 });
-  const clear = button("Remove", () => (set(undefined), emoji.focus()), { kind: "quiet", ariaLabel: "Remove the portrait" });
+  const clear = button("✕", () => (set(undefined), emoji.focus()), { kind: "quiet", ariaLabel: "Remove the portrait", title: "Remove the portrait" });
   function draw() {
     const now = field.data.portrait;
     fill(preview, faceOf(field.data.name ?? field.context.base?.name ?? "", now ?? field.usual, thumbnails));

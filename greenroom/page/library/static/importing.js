@@ -76,14 +76,15 @@ async function drawReport({ items, skipped, warnings }) {
   const cards = [...new Map(items.filter(({ kind }) => kind === "card").map((item) => [item.key, item.name]))];
   const scene = items.find(({ kind }) => kind === "cast");
   const together = cards.length > 3 ? `all ${cards.length}` : listed(cards.map(([, name]) => name));
-  const next =
-    cards.length > MAX_CAST ? button("Pick characters to chat with", () => open("characters"), { kind: "primary" })
-    : scene ? [button(`Play ${scene.name}`, () => play({ scene: scene.key }), { kind: "primary" }), await personaPicker()]
-    : cards.length > 0 && [button(`Chat with ${together}`, () => play({ characters: cards.map(([key]) => key) }), { kind: "primary" }), await personaPicker()];
-  const why = () => h("ul.report", skipped.map(({ file, reason }) => h("li", h("span", h("strong", file), " ", reason))));
+  const next = [
+    cards.length > MAX_CAST && ["Pick characters to chat with", () => open("characters")],
+    cards.length > 0 && cards.length <= MAX_CAST && [`Chat with ${together}`, () => play({ characters: cards.map(([key]) => key) })],
+    scene && [`Play ${scene.name}`, () => play({ scene: scene.key })],
+  ].filter(Boolean);
+  const why = () => h("ul.report", skipped.map(({ file, reason }) => h("li", h("span", h("strong", file), ": ", reason))));
   return [
     h("p.lead", { role: "status" }, summary.filter(Boolean).join(" ")),
-    next && h("div.acts", next),
+    next.length > 0 && h("div.acts", next.map(([label, work], place) => button(label, work, { kind: place ? "" : "primary" })), await personaPicker()),
     skipped.length > 0 && folded("What was skipped, and why", why, skipped.length <= SHOWN),
     warnings.length > 0 && folded("Worth knowing", () => h("ul.report", warnings.map((text) => h("li", text))), true),
     items.length > 0 && folded("What came in", () => h("ul.report", items.map(row)), items.length <= SHOWN),
