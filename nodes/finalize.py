@@ -112,7 +112,7 @@ def _question(state: MindState, steer: bool) -> Question:
         whisper_to=turn.line.whisper and next(iter(turn.line.listeners), view.stage.player.name),
         move=len(view.lines) if stale and not to_player and not turn.continues else None,
     )
-    echo = SHORT_ECHO if asked or (to_player and not stale) else NO_ECHO
+    echo = SHORT_ECHO if asked else NO_ECHO
     return replace(prompt.ask(task, tokens), longest_echo=echo if steer else None)
 
 
