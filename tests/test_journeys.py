@@ -1,8 +1,11 @@
 """A new player's first evening, at a desk, on a phone and without a mouse. axe-core checks each step."""
 # ruff: noqa: F811  (fixtures)
 
+import base64
+import io
 import re
 
+from PIL import Image
 from playwright.sync_api import expect
 
 from graph.studio import Studio
@@ -13,6 +16,11 @@ from tests.programs import serious_violations, web_app
 from tests.server import Reply
 
 HEBREW = "שלום לכולם, מה קורה?"
+
+
+def picture():
+    Image.new("RGB", (96, 96), "teal").save(file := io.BytesIO(), "webp")
+    return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def long_chat(count):
@@ -115,11 +123,14 @@ def test_a_phone_in_the_dark_with_right_to_left_text(chromium, server):
         page.goto(url)
         expect(page.locator("[data-scene]").first).to_be_in_viewport(ratio=1)
         expect(page.locator("body")).to_have_class(re.compile("dark"))
+        say(page, f"/set Osric: portrait = {picture()}")
+        expect(page.locator("#cast img")).to_be_attached()
         click(page, "Cast")
         assert serious_violations(page) == {}
         member(page, "Osric").locator(".face").tap()
         expect(page.locator("#cast")).to_be_hidden()
         expect(last_line(page)).to_contain_text(HEBREW)
+        expect(last_line(page).locator("img")).to_have_css("width", "40px")
         page.locator("#say textarea").fill(HEBREW)
         for text in (last_line(page).locator(".text"), page.locator("#say textarea")):
             expect(text).to_have_css("direction", "rtl")
