@@ -26,7 +26,9 @@ class Panels:
         self.models: list[str] = []
         self.welcome = untouched(session.studio, session.chat) and len(session.studio.archive.find()) == 1
         self._scenes = ""
+        # Each is kept with what it was drawn from.
         self._cast: tuple[object, str] = (None, "")
+        self._chats: tuple[object, str] = (None, "")
         self._moods: tuple[object, dict[str, str]] = (None, {})
         if self.welcome:
             self.offer_scenes()
@@ -44,7 +46,7 @@ class Panels:
                 scenes[name] = library.scene(name)
             except GreenroomError as error:
                 scenes[name] = str(error)
-        self._scenes = html("scenes", scenes=scenes)
+        self._scenes = html("scenes", scenes=scenes, public=self.public)
 
     def sides(self) -> dict[str, str]:
         chat, reader = self._session.chat, self._reader
@@ -52,11 +54,10 @@ class Panels:
         if shown != self._cast[0]:
             options = {"models": self.models, "engine": self.engine, "public": self.public}
             self._cast = shown, html("cast", chat=chat, reader=reader, **options)
-        panels = {"cast": self._cast[1], "scenes": self._scenes}
-        if not self._session.conversation.busy or self.search:  # a run changes nothing in the list
+        if not (self._session.conversation.busy and self._chats[0] == self.search):  # a run changes nothing
             found = self._session.studio.archive.find(self.search)[:MOST_LISTED]
-            panels["chats"] = html("chats", chats=found, current=chat.id, when=_when)
-        return panels
+            self._chats = self.search, html("chats", chats=found, current=chat.id, when=_when)
+        return {"cast": self._cast[1], "scenes": self._scenes, "chats": self._chats[1]}
 
     def moods(self) -> list[list[str]]:
         """Each of the cast, with their mood."""

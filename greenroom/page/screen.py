@@ -22,7 +22,7 @@ from story.line import Line
 FRAME_SECONDS = 0.08
 FRAMES_A_SECOND = 100  # for all tabs together: each costs Gradio a millisecond or two
 QUIET_SECONDS = 1  # Gradio notices a closed tab only at a yield, so there is one even when nothing is new
-WORTH_KEEPING = 40  # characters
+WORTH_KEEPING = 40  # characters of a refused command
 CUT_IN = {"/stop", "/whisper", "/retry", "/undo", "/redo", "/take", "/branch", "/edit"}
 GO_TO_THE_END = {"/turn", "/round", "/auto", "/whisper", "/as", "/narrate", "/undo", "/redo", "/continue"}
 ANSWERS = (
@@ -73,7 +73,7 @@ class Screen:
         line = bool(command) and (not command.startswith("/") or command.startswith("//"))
         mind = next((answer.speaker for answer in self.answers if isinstance(answer, events.Mind)), None)
         if command:
-            self.answers = []
+            self.answers, self._stale = [], True
         if line or command in GO_TO_THE_END:
             self.window.latest()
         if command == "/history":
@@ -88,7 +88,7 @@ class Screen:
             with self.reader.cut_in() if line or command in CUT_IN else nullcontext():
                 await self.session.send(text, emit)
             refused = any(isinstance(answer, events.Error) for answer in self.answers)
-            if refused and len(text) > WORTH_KEEPING and head == self.session.chat.transcript.head:
+            if refused and (line or len(text) > WORTH_KEEPING) and head == chat.transcript.head:
                 emit(events.Draft(text))  # back into the text box
             if mind and command in ("/pin", "/unpin", "/correct", "/forget"):  # keep the list in view
                 await self.session.send(f"/mind {mind}", emit)

@@ -40,7 +40,7 @@ function begin() {
   if (!touch && document.activeElement === document.body) textbox().focus();
   // Both wait for the chat to be drawn, and the first for a browser that is still listing its voices.
   setTimeout(sendPreferences, preferences.aloud && !browserVoices().length ? 1500 : 50);
-  setTimeout(act, 100, "warm_up");
+  setTimeout(request, 100, "warm_up");
 }
 
 function announce(id) {

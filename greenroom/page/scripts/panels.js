@@ -17,7 +17,7 @@ function remember(key, value) {
   } catch {}
 }
 
-const sendPreferences = (sample = false) => act("prefer", { ...preferences, sample, voices: browserVoices() });
+const sendPreferences = (sample = false) => request("prefer", { ...preferences, sample, voices: browserVoices() });
 
 function prefer(key, value) {
   remember(key, value);

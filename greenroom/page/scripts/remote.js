@@ -8,7 +8,8 @@ const textbox = () => $("#say textarea");
 const touch = matchMedia("(hover: none)").matches; // where focusing the text box brings up a keyboard
 
 let frame = null; // the latest from the server
-const act = (action, value = null) => (expectFrame(), trigger("submit", { action, value }));
+const request = (action, value = null) => trigger("submit", { action, value });
+const act = (action, value) => (expectFrame(), request(action, value)); // the player is waiting for it
 const tell = (action, value) => trigger("input", { action, value });
 
 function send(text) {
