@@ -33,8 +33,7 @@ _THEME = gr.themes.Default(
     background_fill_secondary_dark="#201d1b",
 )
 
-_HERE = Path(__file__).parent
-_SHEETS = [HTML / "lines.css", *sorted(_HERE.glob("styles/*.css")), _HERE / "public" / "panel.css"]
+_SHEETS = [HTML / "lines.css", *sorted(Path(__file__).with_name("styles").glob("*.css"))]
 _CSS = "".join(sheet.read_text("utf-8") for sheet in _SHEETS)
 # As `css_paths`, Gradio would add a stronger copy of some of the rules, and so change which one wins.
 LOOK: dict[str, Any] = {"theme": _THEME, "head": f"<style>{_CSS}</style>"}
