@@ -29,7 +29,7 @@ def stock(count):
         file = io.BytesIO()
         noise = Image.frombytes("RGB", (40, 60), chance.randbytes(40 * 60 * 3))
         noise.resize((400, 600)).save(file, "png", compress_level=1)
-        card = {"name": f"Character {number:04}", "background": "She keeps bees on the roof. " * 107}
+        card = {"name": f"Ada {number:04}", "background": "She keeps bees on the roof. " * 107}
         library.characters.save(card | {"portrait": library.keep_picture(file.getvalue())})
 
 
@@ -53,9 +53,9 @@ def main(count=1000):
         page.locator("#library-drop").wait_for(state="attached")
         page.wait_for_timeout(3000)  # the page's own start-up
         opener, search = page.get_by_role("button", name="Library", exact=True), page.locator("[data-first]")
-        rows = [("First opening", *timed(page, opener.click, "Character 0000"))]
+        rows = [("First opening", *timed(page, opener.click, "Ada 0000"))]
         page.keyboard.press("Escape")
-        rows.append(("Opening again", *timed(page, opener.click, "Character 0000")))
+        rows.append(("Opening again", *timed(page, opener.click, "Ada 0000")))
         numbers = [f"{number:04}" for number in range(count - 9, count)]
         searches = [timed(page, lambda text=text: search.fill(text), text) for text in numbers]
         rows.append(("Search, median of 9", *map(median, zip(*searches, strict=True))))

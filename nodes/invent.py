@@ -27,7 +27,11 @@ CARD_KEYS = {
     "aim": "aim",
     "speech": "speech_pattern",
 }
-_ROW = re.compile(r"^[\W\d]*([A-Za-z][A-Za-z ]*?)[ \d*]*[:：][\s*]*(\S.*)", re.MULTILINE)
+# A value may stand under its label, unless that row has a label of its own.
+_ROW = re.compile(
+    r"^[\W\d]*([A-Za-z][A-Za-z ]*?)[ \d*]*[:：][ \t*]*(?:\r?\n\s*(?!.{1,25}[:：]))?(\S.*)", re.M
+)
+_PARTS = re.compile(r"[,，、(]| [-–—] ")
 
 Rows = list[tuple[str, str]]
 Found = TypeVar("Found")
@@ -61,7 +65,8 @@ async def _ask(engine: Engine, task: str, read: Callable[[Rows], Found | None]) 
         text = without_reasoning(await Answer("invent", question).listen())
         rows = [(label.lower(), value.strip(' *"\r')) for label, value in _ROW.findall(text)]
         # A row that only repeats the form's hint says nothing.
-        if found := read([(label, value) for label, value in rows if value and f": {value}" not in task]):
+        rows = [(label, value) for label, value in rows if value and f"({value.strip('()')})" not in task]
+        if found := read(rows):
             return found
     raise ModelError(
         f"{engine.name} did not keep to the form in {ATTEMPTS} tries; reword the idea, or use a larger model."
@@ -73,11 +78,7 @@ def _stage(rows: Rows) -> dict[str, Any] | None:
     taken = {"", fold(NARRATOR), fold(Player().name)}
     cast = []
     for value in (value for label, value in rows if label == "character"):
-        name, role, temperament, *_ = [
-            *(p.strip(" *.)") for p in re.split(r"[,，、(]| [-–—] ", value)),
-            "",
-            "",
-        ]
+        name, role, temperament, *_ = (part.strip(" *.)") for part in _PARTS.split(value + ",,"))
         if fold(name) not in taken and len(name) <= 60:
             taken.add(fold(name))
             cast.append({"name": name, "role": role, "personality": temperament})

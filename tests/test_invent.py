@@ -28,7 +28,8 @@ def inventor(seen):
     name = named[1]
     return (
         f"<think>Secret: a draft</think>Appearance: (what anybody can see of {name})\n"
-        f"Personality: {name} is wary.\r\nSecret: {name} swallowed the gem.\n\n**Aim**: {name} wants out.\n"
+        f"Personality: {name} is wary.\r\n**Background:**\nSecret: {name} swallowed the gem.\n"
+        f"\n**Aim**:\n{name} wants out.\n"
         f"Speech： Clipped.\nLed by: {'Head' if name == 'Bex' else 'the heart'}"
     )
 
@@ -46,7 +47,7 @@ def test_a_sentence_becomes_a_saved_scene_that_is_played(start, server, home):
         ("Bex", "forger", 30, "Bex swallowed the gem.", "Bex wants out."),
         ("Tark", "mechanic", 70, "Tark swallowed the gem.", "Tark wants out."),
     ]
-    assert (scene.cast[0].appearance, scene.cast[0].speech_pattern) == ("", "Clipped.")
+    assert {(c.appearance, c.background, c.speech_pattern) for c in scene.cast} == {("", "", "Clipped.")}
     assert all("on Mars" in seen.prompt and "swallowed" not in seen.prompt for seen in server.seen)
     assert [line.speaker for line in chat.send("/turn Bex")] == ["Bex"]
 

@@ -6,11 +6,12 @@ import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, SecretStr
 from starlette.responses import Response
 
+from engines.base import Engine
 from engines.models import BUILTIN, Models
 from greenroom.page.library.calls import Call, Json, Tell
 from nodes.calling import Answer
@@ -18,7 +19,7 @@ from nodes.prompt import Question
 from settings.errors import GreenroomError
 from settings.files import UNSAVED, Strict, read_toml, validate, write_toml
 from settings.home import home
-from settings.servers import Server, Settings, load_settings
+from settings.servers import Settings, load_settings
 
 _WRITING = threading.Lock()
 
@@ -62,7 +63,7 @@ async def test(call: Call) -> Json:
     _only_the_owner(call)
     form = await call.form(ServerForm)
 
-    def connect() -> Any:  # a client takes a second to import
+    def connect() -> Engine:  # a client takes a second to import
         settings = validate(Settings, {"servers": {form.name: _table(form)}}, Path(UNSAVED))
         return Models(settings).engine(f"{form.name}:")
 
@@ -110,7 +111,7 @@ async def try_default(call: Call) -> Response:
 
 def _table(form: ServerForm) -> Json:
     """The server's table in the file. A key stays with its address, so that no form can send it elsewhere."""
-    known: Server | None = load_settings().servers.get(form.name)
+    known = load_settings().servers.get(form.name)
     if known and form.new:
         raise GreenroomError(f"There is already a server called {form.name}.")
     if not known and (form.name == BUILTIN or not re.fullmatch(r"[\w-]{1,30}", form.name)):

@@ -4,6 +4,8 @@ import asyncio
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -36,14 +38,12 @@ async def import_upload(call: Call) -> Response:
     folder = tempfile.TemporaryDirectory(prefix="greenroom-")
     upload = Path(folder.name) / "upload"
     try:
-        with upload.open("wb") as file:
+        with _receiving(), upload.open("wb") as file:
             async for chunk in call.chunks(call.host.max_upload):
                 await asyncio.to_thread(file.write, chunk)
         await call.make_room(upload.stat().st_size)
-    except BaseException as error:
+    except BaseException:
         folder.cleanup()
-        if isinstance(error, OSError):
-            raise GreenroomError(f"The files could not be received: {error.strerror}.") from None
         raise
 
     def work(tell: Tell) -> Json:
@@ -67,7 +67,7 @@ def _split(upload: Path) -> list["Source"]:
     from settings.exchange.sources import Source
 
     sources = []
-    with upload.open("r+b") as file:
+    with _receiving(), upload.open("r+b") as file:
         try:
             manifest = TypeAdapter(Manifest).validate_json(file.readline(MAX_MANIFEST))
         except ValidationError:
@@ -81,6 +81,14 @@ def _split(upload: Path) -> list["Source"]:
             file.truncate(start)
             sources.append(Source.at(path, name))
     return sources[::-1]
+
+
+@contextmanager
+def _receiving() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GreenroomError(f"The files could not be received: {error.strerror}.") from None
 
 
 def export_item(call: Call) -> Response:

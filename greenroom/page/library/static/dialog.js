@@ -17,7 +17,9 @@ const TABS = {
   servers: ["Servers", serversScreen],
 };
 
-const nav = h("nav", { ariaLabel: "Library" });
+const tabs = Object.entries(TABS).map(([tab, [label]]) => h("button", { type: "button", "data-library": tab, hidden: tab === "servers" }, label));
+const nav = h("nav", { ariaLabel: "Library" }, tabs);
+attempt(async () => (nav.querySelector("[hidden]").hidden = (await get("host")).public))();
 const body = h("div.body");
 const dialog = h(
   "dialog",
@@ -52,9 +54,6 @@ export const open = (name, ...details) =>
     if (!dialog.open) {
       fill(body);
       dialog.showModal();
-      const host = await get("host");
-      const tabs = Object.entries(TABS).filter(([tab]) => tab !== "servers" || !host.public);
-      fill(nav, tabs.map(([tab, [label]]) => h("button", { type: "button", "data-library": tab }, label)));
     }
     if (name === "invent" || name === "new") return show("scenes", inventScreen);
     const tab = name in TABS ? name : "characters";
@@ -66,8 +65,7 @@ export async function show(tab, screen, ...details) {
   visit.leaving.abort();
   const leaving = new AbortController();
   const mine = (visit = { leaving, signal: leaving.signal });
-  for (const link of nav.children) link.ariaCurrent = link.dataset.library === tab ? "page" : null;
-  nav.querySelector("[aria-current]")?.scrollIntoView({ inline: "nearest" });
+  for (const link of tabs) link.ariaCurrent = link.dataset.library === tab ? "page" : null;
   tell("");
   const element = await meanwhile("Loading…", screen(mine, ...details));
   if (mine !== visit) return;

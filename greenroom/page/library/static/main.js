@@ -7,6 +7,9 @@ document.addEventListener("click", (click) => {
   if (opener) open(opener.dataset.library);
 });
 
+// The time between pointing and clicking is enough to load it.
+document.addEventListener("pointerover", (pointer) => pointer.target.closest?.("[data-library]") && import("./dialog.js"));
+
 const holdsFiles = (drag) => drag.dataTransfer?.types.includes("Files");
 const veil = Object.assign(document.createElement("div"), { id: "library-drop", popover: "manual" });
 veil.textContent = "Drop cards, lore, chats or a SillyTavern folder to import them";
