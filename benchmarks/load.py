@@ -175,10 +175,10 @@ def latency(options: argparse.Namespace) -> None:
 
 
 def memory_over(turns: int, visitors: int, mind: str) -> None:
-    tally, _, memory = asyncio.run(crowd(visitors, turns // visitors, 0, mind, delays=False))
+    tally, cpu, memory = asyncio.run(crowd(visitors, turns // visitors, 0, mind, delays=False))
     tenths = [min(memory, key=lambda done: abs(done - turns * tenth / 10)) for tenth in range(1, 11)]
     table(["Turns", *map(str, tenths)], [["MB", *(f"{memory[done]:.0f}" for done in tenths)]])
-    print(f"\n{len(tally.errors)} errors and {tally.strays} strays.", *tally.errors[:3])
+    print(f"\n{len(tally.errors)} errors, {tally.strays} strays, {cpu:.0f} s of CPU.", *tally.errors[:3])
 
 
 def main() -> None:
