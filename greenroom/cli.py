@@ -62,7 +62,7 @@ def _export(options: argparse.Namespace) -> None:
         from greenroom.speech.recording import record_file
 
         studio = Studio.own()
-        record_file(studio, studio.archive.open(name), Path(output or f"{name}.wav"))
+        record_file(studio, studio.archive.open(name), Path(output or f"{name}.wav"), options.private)
         return
     to = None if output == "-" else output
     file = export(name, to, kind=options.kind or "", format=options.format or "", private=options.private)

@@ -19,11 +19,12 @@ _ESCAPES = {"\n": r"\n", "\t": r"\t", '"': r"\"", "\\": r"\\"}
 def to_toml(data: Mapping[str, Any], old: str = "") -> str:
     """`data`, with the comments and layout of `old` wherever it is unchanged."""
     data = _plain(data)
-    if old:
+    # tomlkit reads a large file slowly, and need not read one that no hand has touched.
+    if old and old != to_toml(was := tomllib.loads(old)):
         # tomlkit misplaces keys in some layouts, and the data matters more than the comments.
         with suppress(TOMLKitError, ValueError):
             document = tomlkit.parse(old)
-            _update(document, tomllib.loads(old), data)
+            _update(document, was, data)
             if tomllib.loads(text := document.as_string()) == data:
                 return text
     return tomlkit.dumps(_styled(data))

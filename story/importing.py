@@ -65,11 +65,12 @@ class _Import:
         self._order: list[Reader] = [*READERS, self._take_chat]
 
     def run(self, sources: Sequence[Source], nearby: Nearby) -> None:
-        lots, unopened = sort_out([file for source in sources for file in self._unzipped(source)])
+        lots, unopened = sort_out(sources)  # first, so that a data folder's own backups stay shut
+        lots, zipped = sort_out([file for lot in lots for source in lot for file in self._unzipped(source)])
         self._total = sum(map(len, lots))
         for files in lots:
             self._take_all(Lot(files, self.intake, self.report, nearby), files)
-        for place, count in unopened.items():
+        for place, count in (unopened + zipped).items():
             many = f" ({count:,} files)" * (count > 1)
             self.report.skipped.append(
                 Skipped(place, f"Greenroom has no use for this part of SillyTavern{many}.")
@@ -79,9 +80,10 @@ class _Import:
         with self._skipping(source):
             if not source.is_zip():
                 return [source]
+            with zip_of(source) as archive:  # shut again, as there may be thousands of cards
+                if CARD_IN_CHARX in archive.namelist():
+                    return [source]
             archive = self._unpacker.enter_context(zip_of(source))
-            if CARD_IN_CHARX in archive.namelist():
-                return [source]
             return [
                 replace(file, name=f"{source.name}/{file.name}") for file in self._unpacker.members(archive)
             ]

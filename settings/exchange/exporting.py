@@ -13,6 +13,7 @@ from settings.exchange.documents import as_json, parse
 from settings.exchange.fields import rows, table
 from settings.exchange.lorebooks import book_in, write_lore
 from settings.exchange.plain import plain_scene
+from settings.exchange.sources import Source, Unpacker, zip_of
 from settings.library import Library
 from settings.pictures import is_picture
 from settings.shelf import Data, file_stem
@@ -70,13 +71,14 @@ def export_scene(library: Library, name: str) -> Export:
     scene = plain_scene(library.whole_scene(written, path))
     scene.pop("original", None)
     files = {}
+    for card in scene["cast"]:
+        if original := _original(library, card):  # with the edits on top: what was taken out stays out
+            files[f"originals/{card['original']}.json"] = as_json(cards.write_card(card, original))
     for place, person in enumerate([scene.get("player", {}), *scene["cast"]]):
         if is_picture(person.get("portrait")):
             picture = Path(person["portrait"])
             person["portrait"] = f"pictures/{place}{picture.suffix}"
             files[person["portrait"]] = png.without_card(picture.read_bytes())
-        if original := _original(library, person):
-            files[f"originals/{person['original']}.json"] = as_json(original)
     content = _zip({"scene.toml": to_toml(scene).encode(), **files})
     return Export(f"{file_stem(scene.get('title', '')) or 'scene'}.zip", "application/zip", content)
 
@@ -91,12 +93,10 @@ def _original(library: Library, data: Data) -> Data:
 def _charx(card: Data, portrait: Path | None, original: Path | None) -> bytes:
     files = {}
     if original and original.with_suffix(".charx").exists():
-        with zipfile.ZipFile(original.with_suffix(".charx")) as packed:
-            files = {
-                name: packed.read(name)
-                for name in packed.namelist()
-                if ".." not in name and name[0] not in "/\\"
-            }
+        kept = Source.at(original.with_suffix(".charx"))
+        with zip_of(kept) as packed:
+            members = Unpacker(kept.size, confined=False).members(packed)
+            files = {member.name: member.read() for member in members if ".." not in member.path.parts}
     assets = [asset for asset in rows(card["data"].get("assets")) if table(asset)]
     icon = cards.icon_of(card)
     picture = portrait.read_bytes() if portrait else None

@@ -93,11 +93,10 @@ class Unpacker(ExitStack):
 
 
 @contextmanager
-def zip_of(source: Source, *, nested: bool = False) -> Iterator[zipfile.ZipFile]:
+def zip_of(source: Source) -> Iterator[zipfile.ZipFile]:
     with ExitStack() as stack:
         with _reading():
-            file = io.BytesIO(source.read()) if nested else stack.enter_context(source.opener())
-            archive = stack.enter_context(zipfile.ZipFile(file))
+            archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.opener())))
         yield archive
 
 
