@@ -1,6 +1,7 @@
 """TOML files in, validated models out, with mistakes reported by line and key; and files out, whole."""
 
 import os
+import re
 import tempfile
 import tomllib
 from bisect import bisect_left
@@ -16,6 +17,8 @@ from settings.errors import GreenroomError
 
 MAX_FILE_BYTES = 20_000_000
 UNSAVED = "(unsaved)"  # stands for a file's name where only its folder is known
+# tomllib's time and memory grow with the square of the number of a key's parts.
+_DEEP_KEY = re.compile(r"""[\n\[{,](?:[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){200}""")
 Key = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -45,6 +48,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str, name: Path | str) -> dict[str, Any]:
+    if _DEEP_KEY.search(f"\n{text}"):
+        raise GreenroomError(f"{name} has a key that is nested too deep.")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

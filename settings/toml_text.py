@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import AoT, String, StringType, Trivia
+from tomlkit.items import AoT, Array, String, StringType, Trivia
 
 _SHORT = 80
 _NEEDS_ESCAPES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|'''|'$")
@@ -73,7 +73,10 @@ def _styled(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _styled(inner) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_styled(inner) for inner in value]
+        items = [_styled(inner) for inner in value]
+        if all(isinstance(inner, str) for inner in value) and sum(len(inner) + 4 for inner in value) > _SHORT:
+            return Array(items, Trivia(), multiline=True)  # at once, since each append takes longer
+        return items
     if not isinstance(value, str):
         return value
     # Literal strings show prose as it is, and are read many times faster.

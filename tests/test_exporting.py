@@ -226,7 +226,7 @@ def test_other_programs_can_read_a_character_written_here(home):
     assert "Role: innkeeper" in data["description"] and data["first_mes"] == "" and data["tags"] == []
 
 
-def test_an_imported_chat_goes_out_as_it_came_with_edits_on_top(place):
+def test_an_imported_chat_goes_out_as_it_came_with_edits_on_top(either_database, place):
     here = place()
     chat = here.archive.open(here.bring(jsonl(*CHAT)))
     assert parse(export_chat(chat, "jsonl").content) == CHAT
@@ -260,7 +260,7 @@ def test_what_came_in_privately_is_not_shared_later(start, place):
         )
 
 
-def test_provenance_brings_back_the_exact_prompts(start, place):
+def test_provenance_brings_back_the_exact_prompts(either_database, start, place):
     chat = start(mind="full")
     chat.send("/round 2")
     there = place()

@@ -229,7 +229,7 @@ def test_a_sillytavern_folder_comes_in_whole_and_only_once(library, bring, tmp_p
     assert not any(b"sk-hidden" in content for content in before.values() if content)
 
 
-def test_a_chat_has_swipes_as_takes_and_no_model_sees_a_hidden_line(bring, server):
+def test_a_chat_has_swipes_as_takes_and_no_model_sees_a_hidden_line(bring, server, either_database):
     assert "no card for Ada" in str(bring(jsonl(*CHAT)))
     bring(card())
     chat = greenroom.Chat(resume=bring(jsonl(*CHAT)).items[0].key)
@@ -298,6 +298,7 @@ REFUSED = {
     "YAML alias": "a: &a [x, x]\nname: [*a, *a]",
     "unpacks to more than": zipped({"card.json": card(), "zeros": bytes(3_000_000)}),
     "code fence": "```json\n{}\n```",
+    "key that is nested too deep": "a" + ".a" * 300 + " = 1",
     "no such key": 'name = "Ada"\nsecrets = "x"',
 }
 

@@ -32,17 +32,19 @@ class Intake:
         self.library = library
         self._undo: list[Callable[[], object]] = []
         self._indexes: dict[str, dict[str, list[str]]] = {}
+        self._known: dict[tuple[str, str], str] = {}
 
     def add(self, shelf: Shelf, data: Data, mark: str, belongings: Callable[[], Data]) -> tuple[str, bool]:
         """The key, and whether it is new. `belongings` stores its other files, and gives the keys to them."""
         index, name = self._index(shelf), fold(str(data.get(shelf.name_key, "")))
         # It was imported before, and may have been edited since; or it is an export of something here.
-        contents = cache(lambda: self._contents(shelf, data))
-        same = (key for key in index[name] if self._contents(shelf, shelf.read(key), key) == contents())
+        contents = cache(lambda: self._contents(shelf, data) or "faulty")
+        same = (key for key in index[name] if self._contents_of(shelf, key) == contents())
         if key := next(chain(index[f"#{mark}"], same), None):
             return key, False
         key = shelf.free_key(data)
         path = shelf.folder / f"{key}.toml"
+        self._known.pop((shelf.noun, key), None)  # of a file that was taken back
         self._creating(path)
         write_toml(path, data | belongings() | {"original": mark})
         for names in (index[f"#{mark}"], index[name]):
@@ -94,7 +96,12 @@ class Intake:
                     index[f"#{entry.original}"].append(entry.key)
         return self._indexes[shelf.noun]
 
-    def _contents(self, shelf: Shelf, data: Data, key: str = "") -> str:
+    def _contents_of(self, shelf: Shelf, key: str) -> str:
+        if (place := (shelf.noun, key)) not in self._known:
+            self._known[place] = self._contents(shelf, shelf.read(key))
+        return self._known[place]
+
+    def _contents(self, shelf: Shelf, data: Data) -> str:
         library, data = self.library, without(("portrait",), data)
         with suppress(GreenroomError, LookupError, TypeError, AttributeError):  # a faulty file equals nothing
             if shelf.noun == library.scenes.noun:
@@ -102,4 +109,4 @@ class Intake:
             models: dict[str, type[BaseModel]] = {library.books.noun: LoreBook, library.players.noun: Player}
             model = models.get(shelf.noun, Character)
             return fingerprint(plain(model, library.whole(shelf, data)))
-        return key
+        return ""
