@@ -43,7 +43,8 @@ def export_chat(chat: Chat, form: str = "md", private: bool = False) -> Export:
     lines = [(Message.of(line), thoughts.get(line.id) or {}) for line in said]
     cards = {
         card.name: {key: getattr(card, key) for key in _CARD if getattr(card, key)}
-        for card in (chat.scene.cast if private else ())
+        for card in chat.scene.cast
+        if private and any(getattr(card, key) for key in _CARD)
     }
     if form == "html":
         page = html("transcript", title=chat.title, scene=chat.scene, cards=cards, lines=lines)
