@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from engines.base import Report
 from nodes.cleaning import REASONING_END, without_reasoning
-from nodes.prompt import Question
+from nodes.question import Question
 from story.provenance import Call
 
 GATHER_SECONDS = 0.01  # a burst of chunks is looked at once

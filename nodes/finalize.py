@@ -10,7 +10,7 @@ from engines.tokens import clip
 from nodes.calling import Answer
 from nodes.cleaning import Cleaned, Rules, clean
 from nodes.events import Rewind, Status, Token
-from nodes.prompt import NO_ECHO, SHORT_ECHO, Question
+from nodes.question import NO_ECHO, SHORT_ECHO, Question
 from nodes.state import Context, MindState, Turn
 from nodes.wording import render
 from settings.character import Character, Face

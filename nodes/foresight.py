@@ -3,7 +3,7 @@
 import asyncio
 
 from nodes.calling import Answer
-from nodes.prompt import Question
+from nodes.question import Question
 
 
 class Foresight:

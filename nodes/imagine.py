@@ -5,7 +5,8 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from nodes.prompt import NO_ECHO, Prompt, Question
+from nodes.prompt import Prompt
+from nodes.question import NO_ECHO, Question
 from nodes.state import Context, MindState
 from nodes.thinking import question_for, think
 from story.card import gives_away

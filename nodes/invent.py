@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from engines.base import Engine, ModelError, Progress
 from nodes.calling import Answer
 from nodes.cleaning import without_reasoning
-from nodes.prompt import Question
+from nodes.question import Question
 from nodes.wording import render
 from settings.character import fold
 from settings.scene import NARRATOR, Player

@@ -8,14 +8,15 @@ speakers share everything before them.
 
 import copy
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from itertools import pairwise
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from engines.base import Engine, Request
-from engines.tokens import clip, estimate
+from engines.base import Engine
+from engines.tokens import clip
+from nodes.passages import fitting, passage, placed, section
+from nodes.question import REASONING_SHARE, TEMPLATE_TOKENS, Question, cost
 from nodes.window import asides, window_start
 from nodes.wording import defused, render
 from settings.character import Character
@@ -24,47 +25,15 @@ from story.card import QUESTION_MARKS
 from story.line import Line
 from story.lore import triggered
 from story.notes import Note
-from story.provenance import Section, messages
+from story.provenance import Section
 from story.view import View
 from story.words import keywords, sentences
 
-TEMPLATE_TOKENS = 24  # the chat template's own
 TASK_TOKENS = 250  # our headings and an instruction, without the card's additions to it
 CUE_TOKENS = 40
 MIN_HISTORY = 100
-SOBER_TEMPERATURE = 0.3
-REASONING_SHARE = 0.25
 EXTRA_SHARE = 0.04  # of the free room, for each of: asides' places, state, notes, cued notes, facts
 EXTRA_MOST = 250
-NO_ECHO, SHORT_ECHO = 2, 8  # tokens that an answer may repeat from its prompt; a name or a fact takes a few
-
-Item = TypeVar("Item", Line, Note)
-cost = lru_cache(maxsize=4096)(estimate)
-
-
-@dataclass(frozen=True)
-class Question:
-    """A prompt with its task, ready to send."""
-
-    engine: Engine
-    sections: tuple[Section, ...]
-    answer_tokens: int
-    temperature: float = 0.7
-    longest_echo: int | None = None
-
-    def sober(self) -> "Question":
-        """For a question with a right answer."""
-        return replace(self, temperature=min(self.temperature, SOBER_TEMPERATURE))
-
-    @property
-    def request(self) -> Request:
-        tokens = TEMPLATE_TOKENS + sum(cost(text) + 1 for section in self.sections for text in section)
-        spare = self.engine.room - tokens
-        wanted = self.answer_tokens + self.engine.reasons * int(self.engine.room * REASONING_SHARE)
-        most = max(1, min(wanted, spare))
-        return Request(
-            messages(self.sections), tokens, most, self.temperature, longest_echo=self.longest_echo
-        )
 
 
 @dataclass(frozen=True)
@@ -86,8 +55,8 @@ class Prompt:
         return prompt
 
     def ask(self, task: str, answer_tokens: int, *, before_last_line: bool = False) -> Question:
-        noticed, lines = [_section(defused(self.noticed), "Just now:")], self.view.lines
-        last = _section(passage(lines[-1]), "The last line:") if lines else ("Nobody has spoken yet.",)
+        noticed, lines = [section(defused(self.noticed), "Just now:")], self.view.lines
+        last = section(passage(lines[-1]), "The last line:") if lines else ("Nobody has spoken yet.",)
         sections = [*self._settled, *noticed * self.noticed_early]
         if not before_last_line:
             sections += [*self._cued(), *noticed * (not self.noticed_early), last]
@@ -183,9 +152,9 @@ class Prompt:
         history = view.lines[self.start : -1]
         summary = view.summary.text if view.summary and self.start else ""
         private = [
-            _section(self._card),
+            section(self._card),
             self._examples(),
-            _section(clip(defused(summary), self.memory_budget), "Your notes on earlier:"),
+            section(clip(defused(summary), self.memory_budget), "Your notes on earlier:"),
         ]
         aside = [] if self.engine.keeps_many_prefixes else asides(history, view.present, self.extra)
         moved = {line.id for line in aside}
@@ -194,9 +163,9 @@ class Prompt:
         return [
             (self.stage,),
             *([*private, transcript] if self.engine.keeps_many_prefixes else [transcript, *private]),
-            _placed(aside, history),
+            placed(aside, history),
             *self._notes(self._standing),
-            _section(clip(render("state", view=view), self.extra)),
+            section(clip(render("state", view=view), self.extra)),
         ]
 
     @cached_property
@@ -209,15 +178,15 @@ class Prompt:
     def _cued(self) -> list[Section]:
         """What the last line brings to mind."""
         view = self.view
-        recalled = sorted(_fitting(self.recalled, self.memory_budget), key=lambda line: line.id)
+        recalled = sorted(fitting(self.recalled, self.memory_budget), key=lambda line: line.id)
         cue = set(keywords(view.lines[-1].text)) if view.lines else set()
         others = [note for note in self._known if note not in self._standing]
         bearing = {note: len(cue.intersection(keywords(note.text, most=50))) for note in others}
         cued = sorted((note for note in others if bearing[note]), key=lambda note: -bearing[note])
         return [
-            _section("\n".join(map(defused, self._lore)), "You know:"),
-            *self._notes(_fitting(cued, self.extra)),
-            _section("\n".join(map(passage, recalled)), "You remember these earlier lines:"),
+            section("\n".join(map(defused, self._lore)), "You know:"),
+            *self._notes(fitting(cued, self.extra)),
+            section("\n".join(map(passage, recalled)), "You remember these earlier lines:"),
         ]
 
     @cached_property
@@ -235,7 +204,7 @@ class Prompt:
     def _standing(self) -> list[Note]:
         """The notes that are shown whatever the last line is about."""
         earlier = {note.id for note in self.view.imagined_earlier if not note.pinned}
-        return _fitting([note for note in self._known if note.id not in earlier], self.extra)
+        return fitting([note for note in self._known if note.id not in earlier], self.extra)
 
     def _notes(self, notes: Sequence[Note]) -> list[Section]:
         headings = {
@@ -244,7 +213,7 @@ class Prompt:
         }
         ordered = sorted(notes, key=lambda note: note.line_id)
         return [
-            _section("\n".join(f"- {defused(note.text)}" for note in ordered if note.kind == kind), heading)
+            section("\n".join(f"- {defused(note.text)}" for note in ordered if note.kind == kind), heading)
             for kind, heading in headings.items()
         ]
 
@@ -270,40 +239,3 @@ class Prompt:
     def reminder(self, found: Sequence[str] = ()) -> str:
         """What bears on the last line, for a task to repeat; a thought narrows it."""
         return clip(" ".join(found or self.facts), self.extra)
-
-
-@lru_cache(maxsize=4096)
-def passage(line: Line) -> str:
-    """A line as a model reads it. Its later rows are indented, so that none can pass for someone else's."""
-    manner = ""
-    if line.whisper:
-        manner = f" (whispers to {line.listeners[0]})" if line.listeners else " (whispers back)"
-    return defused(f"{line.speaker}{manner}: {line.text}".replace("\n", "\n  "))
-
-
-def _placed(aside: Sequence[Line], history: Sequence[Line]) -> Section:
-    """Lines taken out of the transcript, each run of them saying where it stood."""
-    if not aside:
-        return ()
-    moved = {line.id for line in aside}
-    after = {line.id: before for before, line in pairwise(history) if before.id not in moved}
-    rows = ["Not everyone heard these:"]
-    for line in aside:
-        if before := after.get(line.id):
-            rows.append(f'(after "{clip(passage(before), 20)}…")')
-        rows.append(passage(line))
-    return tuple(rows)
-
-
-def _section(text: str, heading: str = "") -> Section:
-    return (f"{heading}\n{text}".strip(),) if text else ()
-
-
-def _fitting(items: Iterable[Item], budget: int) -> list[Item]:
-    kept = []
-    for item in items:
-        size = item.tokens if isinstance(item, Line) else cost(item.text) + 2
-        if size <= budget:
-            budget -= size
-            kept.append(item)
-    return kept

@@ -6,7 +6,7 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from nodes.prompt import NO_ECHO
+from nodes.question import NO_ECHO
 from nodes.state import Context, MindState
 from nodes.thinking import question_for, think
 from story.card import facts_of, nearest_to

@@ -6,7 +6,9 @@ from engines.base import ModelError
 from engines.tokens import clip
 from nodes.calling import Answer
 from nodes.cleaning import without_reasoning
-from nodes.prompt import Prompt, Question, passage
+from nodes.passages import passage
+from nodes.prompt import Prompt
+from nodes.question import Question
 from nodes.wording import defused, render
 from story.line import Line
 from story.notes import Note

@@ -5,7 +5,8 @@ from typing import Any
 
 from engines.tokens import clip
 from nodes.cleaning import without_reasoning
-from nodes.prompt import Prompt, Question
+from nodes.prompt import Prompt
+from nodes.question import Question
 from nodes.state import Context, MindState
 from nodes.wording import render
 from story.words import sentences

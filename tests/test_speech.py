@@ -109,6 +109,7 @@ def test_a_server_without_a_list_has_the_usual_voices_and_a_wrong_setting_is_nam
 
 
 def test_kokoro_speaks_from_a_folder(tmp_path):
+    pytest.importorskip("kokoro_onnx", reason="the extra `voices` is not installed")
     """With the real model, and a blank voice. `benchmarks.hearing` checks that real ones are understood."""
     speech = connect(Settings(voices=f"kokoro:{tmp_path}"))
     with pytest.raises(VoiceError, match="is missing"):

@@ -15,7 +15,7 @@ from engines.base import Engine
 from engines.models import BUILTIN, Models
 from greenroom.page.library.calls import Call, Json, Tell
 from nodes.calling import Answer
-from nodes.prompt import Question
+from nodes.question import Question
 from settings.errors import GreenroomError
 from settings.files import UNSAVED, Strict, read_toml, validate, write_toml
 from settings.home import home

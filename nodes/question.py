@@ -1,0 +1,38 @@
+"""A prompt with its task, and the request that it makes."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from engines.base import Engine, Request
+from engines.tokens import estimate
+from story.provenance import Section, messages
+
+TEMPLATE_TOKENS = 24  # the chat template's own
+SOBER_TEMPERATURE = 0.3
+REASONING_SHARE = 0.25
+NO_ECHO, SHORT_ECHO = 2, 8  # tokens that an answer may repeat from its prompt; a name or a fact takes a few
+
+cost = lru_cache(maxsize=4096)(estimate)
+
+
+@dataclass(frozen=True)
+class Question:
+    engine: Engine
+    sections: tuple[Section, ...]
+    answer_tokens: int
+    temperature: float = 0.7
+    longest_echo: int | None = None
+
+    def sober(self) -> "Question":
+        """For a question with a right answer."""
+        return replace(self, temperature=min(self.temperature, SOBER_TEMPERATURE))
+
+    @property
+    def request(self) -> Request:
+        tokens = TEMPLATE_TOKENS + sum(cost(text) + 1 for section in self.sections for text in section)
+        spare = self.engine.room - tokens
+        wanted = self.answer_tokens + self.engine.reasons * int(self.engine.room * REASONING_SHARE)
+        most = max(1, min(wanted, spare))
+        return Request(
+            messages(self.sections), tokens, most, self.temperature, longest_echo=self.longest_echo
+        )
