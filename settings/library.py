@@ -160,7 +160,7 @@ class Library:
 
     def keep_picture(self, content: bytes, write: Callable[[Path, bytes], None] = write_bytes) -> str:
         """Stores a picture, and returns the `portrait` that names it in any file of the library."""
-        name = f"pictures/{digest(content)}{pictures.suffix_of(content)}"
+        name = picture_name(content)
         if not (self.folder / name).exists():
             write(self.folder / name, content)
         return f"../{name}"
@@ -192,15 +192,26 @@ class Library:
     def delete(self, shelf: Shelf, name: str) -> None:
         """Deletes a file that no other names, with the picture and the original that only it had."""
         path = shelf.path(name)
-        texts = {file: _text(file) for file in self.folder.glob("*/*.toml")}
-        kept = set(_KEPT.findall(texts.pop(path, "")))
+        texts = self._texts()
+        text = texts.pop(path, "")
         if path.stem not in shelf.shipped and (users := self._users(shelf, path.stem, texts)):
             raise GreenroomError(f"{name} is part of {', '.join(users[:5])}; take it out there first.")
         shelf.delete(name)
-        for stem in kept:
+        self._sweep("*", set(_KEPT.findall(text)), texts)
+
+    def drop_replaced_pictures(self, before: str, after: str) -> None:
+        """Given a file's text before and after an edit. A picture that another file has stays."""
+        if dropped := set(_KEPT.findall(before)).difference(_KEPT.findall(after)):
+            self._sweep("pictures", dropped, self._texts())
+
+    def _sweep(self, folder: str, stems: set[str], texts: dict[Path, str]) -> None:
+        for stem in stems:
             if not any(stem in text for text in texts.values()):
-                for file in self.folder.glob(f"*/{stem}.*"):
+                for file in self.folder.glob(f"{folder}/{stem}.*"):
                     file.unlink(missing_ok=True)
+
+    def _texts(self) -> dict[Path, str]:
+        return {file: _text(file) for file in self.folder.glob("*/*.toml")}
 
     def _users(self, shelf: Shelf, key: str, texts: dict[Path, str]) -> list[str]:
         def named(data: Data) -> Iterator[object]:
@@ -242,6 +253,11 @@ class Library:
             with _blaming(path, (*place, "portrait")):
                 data["portrait"] = pictures.thumbnail(Path(data["portrait"]))
         return data
+
+
+def picture_name(content: bytes) -> str:
+    """Where in a library's folder this picture is kept."""
+    return f"pictures/{digest(content)}{pictures.suffix_of(content)}"
 
 
 @cache

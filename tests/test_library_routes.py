@@ -127,6 +127,16 @@ def test_an_import_tells_its_progress_and_no_name_decides_where_it_writes(owner,
     assert sorted(path.name for path in (home / "characters").iterdir()) == ["ada.toml", "bo.toml"]
 
 
+def test_a_replaced_portrait_is_deleted_once_nobody_has_it(owner, home):
+    old, new = (owner.post("pictures", content=picture(c)).json()["portrait"] for c in ("red", "blue"))
+    items = [save(owner, "characters", data={"name": name, "portrait": old}).json() for name in ("Al", "Bo")]
+    for item, left in zip(items, (2, 1), strict=True):
+        data = item["data"] | {"portrait": new}
+        save(owner, "characters", key=item["key"], version=item["version"], data=data)
+        assert len(list(home.glob("pictures/*"))) == left
+    assert (home / new.removeprefix("../")).exists()
+
+
 def test_a_visitor_reaches_nothing_of_anothers_or_the_owners(visitors, server, home):
     ann, bob = visitors
     server.answer = inventor

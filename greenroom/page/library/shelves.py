@@ -103,7 +103,9 @@ def _save(call: Call, edit: Edit) -> Json:
     with _lock(shelf.folder):
         if edit.key is not None and _current_version(shelf, edit.key) != edit.version:
             raise Stale("The file has changed since this form was opened, so nothing was saved.")
+        before = "" if edit.key is None else shelf.text(edit.key)
         key = shelf.save(edit.data, edit.key) if edit.text is None else shelf.save_text(edit.text, edit.key)
+        call.studio.library.drop_replaced_pictures(before, shelf.text(key))
         return _item(call, key)
 
 
