@@ -11,7 +11,7 @@ import pytest
 
 import greenroom
 from greenroom import GreenroomError
-from settings.exchange import documents, sources
+from settings.exchange import documents, png, sources
 from settings.exchange.sources import Source
 from settings.library import Library
 from story import importing
@@ -86,6 +86,7 @@ SAME_CARD = {
     "nulls": card(**NULLS),
     "Pygmalion": PYGMALION | {"name": ""},
     "YAML": "name: Ada\r\ngreeting: Hello, {{user}}.\r\ncontext: |-\r\n  {{char}} flies the mail.\r\n",
+    "older YAML": "bot: Ada\ngreeting: Hello, {{user}}.\ncontext: '{{char}} flies the mail.'",
     "Windows": b"\xef\xbb\xbf" + json.dumps(card(), indent=1).replace("\n", "\r\n").encode(),
     "NUL and half an emoji": card("A\0da\ud83d"),
     "PNG": card_png(Chara=card()),
@@ -147,6 +148,32 @@ def test_lore_rules_are_read_in_both_spellings(library, bring):
     assert library.books.read("v3")["lore"][0]["keys"] == ["/a.b/i"]
 
 
+FOG = {"keys": ["fog", "mist"], "content": "Grey."}
+SAME_LORE = {
+    "Chub's, edited in SillyTavern": {
+        "entries": {
+            "1": {"key": FOG["keys"], "content": "Grey.", "disable": False, "order": 100, "probability": 100}
+            | {"keys": ["old"], "enabled": False, "insertion_order": 3, "extensions": {"probability": 5}}
+        }
+    },
+    "ids that are words": {"entries": {"fog": {"uid": "fog-1", **FOG}}},
+    "an unset depth": {"scan_depth": 0, "entries": [FOG]},
+    "NovelAI's": {"lorebookVersion": 5, "entries": [{"keys": FOG["keys"], "text": "Grey."}]},
+    "Agnai's": {"kind": "memory", "entries": [{"keywords": FOG["keys"], "entry": "Grey."}]},
+    "RisuAI's": {"type": "risu", "data": [{"key": "fog, mist", "content": "Grey.", "insertorder": 100}]},
+}
+
+
+@pytest.mark.parametrize("form", SAME_LORE)
+def test_every_form_of_lore_reads_the_same_and_goes_out_with_its_edits(library, bring, form):
+    bring(SAME_LORE[form])
+    book = library.books.read("file")
+    assert book["lore"] == [FOG]
+    library.books.save(book | {"lore": [FOG | {"content": "White."}]}, "file")
+    exported = greenroom.export("file").content
+    assert b"White." in exported and b"Grey." not in exported
+
+
 def test_world_info_keeps_its_order_and_who_may_know_it(library, bring):
     entries = {str(uid): {"uid": uid, "key": ["x"], "content": str(uid)} for uid in (10, 2, 1)}
     entries["2"]["characterFilter"] = {"isExclude": False, "names": ["mara", "Bo"]}
@@ -196,6 +223,25 @@ def test_importing_again_makes_no_duplicate_and_keeps_edits(library, bring):
     assert not bring(card_png(chara=card())).items[0].new
     assert snapshot(library.folder) == before
     assert bring(card(description="Another.")).items[0].key == "ada-2"
+
+
+def test_world_info_that_comes_with_its_card_replaces_the_cards_stale_copy(library, bring):
+    ada = card(extensions={"world": "Coast"}, character_book={"entries": [FOG]})
+    bring(zipped({"Ada.json": ada, "Coast.json": WORLD}), "both.zip")
+    assert [entry["content"] for entry in library.card("ada")["lore"]] == [
+        entry["content"] for entry in WORLD["entries"].values()
+    ]
+    assert not bring(ada).items[0].new
+    bo = card("Bo", extensions={"world": "Coast", "greenroom": {}}, character_book={"entries": [FOG]})
+    bring(zipped({"Bo.json": bo, "Coast.json": WORLD}), "ours.zip")
+    assert len(library.card("bo")["lore"]) == 3
+
+
+def test_a_known_card_says_when_its_picture_is_not_taken(bring):
+    bring(card_png(chara=card()))
+    assert not bring(card_png(chara=card())).warnings
+    report = bring(png.with_cards(picture("blue"), {"chara": card()}))
+    assert not report.items[0].new and "not this picture" in report.warnings[0]
 
 
 @pytest.mark.parametrize("form", ["folder", "zip"])
@@ -270,6 +316,12 @@ def test_a_cast_is_made_of_whoever_speaks(bring, records, names, messages):
     assert (chat.name, chat.messages) == (names, messages)
 
 
+def test_tavernais_notes_are_in_every_prompt(bring, server):
+    header = {"user_name": "Kit", "character_name": "Ada", "notes": "It is spring."}
+    greenroom.Chat(resume=bring(jsonl(header, said("Ada", "Hi."))).items[0].key).send("/turn Ada")
+    assert "It is spring." in heard(server)
+
+
 def test_dates_in_every_spelling():
     local = when("2023-06-19T14:20:00")
     assert when("June 19, 2023 2:20pm") == when("2023-6-19@14h20m00s") == local
@@ -290,6 +342,7 @@ REFUSED = {
     "not valid JSON.*line 2": jsonl(*CHAT[:2])[:-9],
     "line 2 is not a message": jsonl(CHAT[0], [1]),
     "not a character card": {"name": "left-pad", "description": "Pads.", "version": "1"},
+    "a lorebook, a chat": {"character": {"name": "Ada", "greeting": "Hi.", "definition": "Would be lost."}},
     "talkativeness must be a number": card(extensions={"talkativeness": "lots"}),
     "card in this picture is damaged": card_png(chara=card()).replace(b"eyJ", b"AAA"),
     "ZIP is damaged": zipped({"card.json": card()})[:-30],

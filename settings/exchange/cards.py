@@ -15,7 +15,7 @@ from settings.shelf import Data
 V2 = {"spec": "chara_card_v2", "spec_version": "2.0"}
 V3 = {"spec": "chara_card_v3", "spec_version": "3.0"}
 _TEXTS = {  # our key, and its spellings with the standard one first
-    "name": ("name", "char_name"),
+    "name": ("name", "char_name", "bot"),
     "background": ("description", "char_persona", "context"),
     "personality": ("personality",),
     "scenario": ("scenario", "world_scenario"),
@@ -33,7 +33,7 @@ _RETOLD = ("role", "appearance", "secret", "aim", "stance", "speech_pattern")
 
 def is_card(document: Any) -> bool:
     card = table(document)
-    keys = card.keys() | table(card.get("data")).keys()
+    keys = card.keys() - {"data"} | table(card.get("data")).keys()
     # Any file may have a name and a description, so those alone tell only if there is nothing else.
     bare = {"name"} < keys <= {"name", "description", "scenario", "greeting"}
     textgen = "context" in keys and bool(keys & {"name", "greeting"})
@@ -43,6 +43,10 @@ def is_card(document: Any) -> bool:
 def fields_of(card: Data) -> Fields:
     """SillyTavern repeats some fields beside `data`, where they may be stale."""
     return Fields(card.get("data"), card)
+
+
+def name_in(card: Data) -> str:
+    return Fields(card.get("data"), card, card.get("character")).name(*_TEXTS["name"])
 
 
 def read_card(card: Data, fallback_name: str = "") -> Data:
@@ -62,7 +66,7 @@ def read_card(card: Data, fallback_name: str = "") -> Data:
         tags=fields.texts("tags", commas=True),
         lore=read_lore(fields.table("character_book")),
     )
-    standard["name"] = name(standard.get("name", "")) or name(fallback_name) or "Unnamed"
+    standard["name"] = name_in(card) or name(fallback_name) or "Unnamed"
     ours = {key: value for key, value in extensions.table(OURS).items() if key in Character.model_fields}
     if is_picture(ours.get("portrait")):  # a path on somebody's machine
         del ours["portrait"]

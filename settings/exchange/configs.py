@@ -8,6 +8,8 @@ from settings.exchange.fields import Fields, given, rows, table
 from settings.exchange.plain import WEIGHTS, plain
 from settings.shelf import Data
 
+_WHO = ("role", "personality", "background", "speech_pattern")
+
 
 def is_bots_config(document: Any) -> bool:
     return any("name" in table(bot) for bot in rows(table(document).get("characters")))
@@ -24,7 +26,11 @@ def read_bots(document: Data) -> list[Data]:
 
 
 def is_dual_mind(document: Any) -> bool:
-    return bool(table(table(document).get("character")).keys() & {"name", "speech_pattern"})
+    """Other programs have a `character` too, whose greeting and definition this reader would lose."""
+    who = table(table(document).get("character")).keys()
+    return bool(who) and (
+        who <= {"name", *_WHO} or "speech_pattern" in who or "processing_weights" in document
+    )
 
 
 def read_dual_mind(document: Data) -> Data:
@@ -42,7 +48,7 @@ def read_dual_mind(document: Data) -> Data:
     minds["finalize"] = given(style=rules.text("output_tone"), focus="; ".join(filter(None, aims)))
     character = given(
         name=who.name("name"),
-        **{key: who.text(key) for key in ("role", "personality", "background", "speech_pattern")},
+        **{key: who.text(key) for key in _WHO},
         **{key: min(100, round(share * scale)) for key, share in shares.items()},
         minds=minds,
     )

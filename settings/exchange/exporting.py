@@ -11,7 +11,7 @@ from settings.errors import GreenroomError
 from settings.exchange import cards, png
 from settings.exchange.documents import as_json, parse
 from settings.exchange.fields import rows, table
-from settings.exchange.lorebooks import book_in, write_lore
+from settings.exchange.lorebooks import book_in, is_foreign, write_lore
 from settings.exchange.plain import plain_scene
 from settings.exchange.sources import Source, Unpacker, zip_of
 from settings.library import Library
@@ -54,10 +54,10 @@ def export_character(library: Library, name: str, form: str = "png") -> Export:
 
 
 def export_book(library: Library, name: str) -> Export:
-    """In the form that it came in, or else as world info."""
+    """As world info, unless it came as a card's book."""
     written, path = library.books.read(name), library.books.path(name)
     library.build_book(written, path)
-    original = _original(library, written)
+    original = {} if is_foreign(original := _original(library, written)) else original
     book = write_lore(written.get("lore", []), book_in(original) or {}, world_info=True)
     book["name"] = written["name"]
     document = original | {"data": book} if original.get("spec") == "lorebook_v3" else book

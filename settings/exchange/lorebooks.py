@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
@@ -23,16 +24,22 @@ _SPELLINGS = {  # in a book's `extensions`, and in world info
     "delay_until_recursion": "delayUntilRecursion",
 }
 _MARKS_OF_SILLYTAVERN = {"position", "display_index", "probability", *_SPELLINGS}
+_TWINS = {"keys": "key", "secondary_keys": "keysecondary", "insertion_order": "order", "enabled": "disable"}
 _BARE_PATTERN = re.compile(r"(?!/.+/[a-z]*$).*[\\|^$*+?.(\[]", re.DOTALL)
 
 
 def book_in(document: Any) -> Data | None:
     """The table that holds `entries`, if this is a file of lore."""
-    if table(document).get("spec") == "lorebook_v3":
+    if table(document).get("spec") == "lorebook_v3" or table(document).get("type") == "risu":
         document = document.get("data")
     if isinstance(document, list) and document and table(document[0]).keys() & {"key", "keys"}:
         return {"entries": document}
     return document if "entries" in table(document) else None
+
+
+def is_foreign(document: Data) -> bool:
+    """NovelAI's, Agnai's or RisuAI's lore, which we read but cannot write."""
+    return "lorebookVersion" in document or document.get("kind") == "memory" or document.get("type") == "risu"
 
 
 def read_lore(book: Data) -> list[Data]:
@@ -77,13 +84,23 @@ def _pairs(book: Data) -> list[tuple[Data, LoreEntry]]:
 
 def _in_order(entries: list[Data]) -> list[Data]:
     """As SillyTavern lists world info, whatever the order of the file."""
-    return sorted(entries, key=lambda raw: Fields(raw).number("displayIndex", "uid") or 0)
+    with suppress(GreenroomError):  # some programs' ids are words
+        return sorted(entries, key=lambda raw: Fields(raw).number("displayIndex", "uid") or 0)
+    return entries
+
+
+def _as_world_info(raw: Data) -> Data:
+    """Chub's lorebooks say everything in both spellings, and SillyTavern edits only its own."""
+    stale = {key for key, twin in (_TWINS | _SPELLINGS).items() if raw.get(twin) is not None}
+    return {key: value for key, value in raw.items() if key not in stale}
 
 
 def _read(raw: Data, book: Data) -> LoreEntry:
     extensions = table(raw.get("extensions"))
-    entry, rules = Fields(extensions, raw), Fields(book)
-    own = Fields(raw)
+    entry, own, rules = Fields(extensions, raw), Fields(raw), Fields(book)
+    if isinstance(book.get("entries"), dict):
+        own = Fields(fresh := _as_world_info(raw))
+        entry = Fields(fresh, extensions)
 
     def either(key: str) -> tuple[str, str]:
         return key, _SPELLINGS[key]
@@ -94,29 +111,30 @@ def _read(raw: Data, book: Data) -> LoreEntry:
         flags = "" if own.flag("case_sensitive") else "i"
         keys = [f"/{key}/{flags}" if _BARE_PATTERN.match(key) else key for key in keys]
     depth = entry.count(*either("scan_depth"))
+    book_depth = rules.count(*either("scan_depth")) or None  # with 0, no key in the book could ever fire
     only = Fields(entry.table("characterFilter", "character_filter"))
     values = given(
         keys=keys,
         known_by=[] if only.flag("isExclude") else only.texts("names"),
         comment=own.text("comment", "name", "displayName"),
         enabled=own.flag("enabled") is not False and not own.flag("disable"),
-        constant=own.flag("constant", "forceActivation"),
-        secondary_keys=own.texts("secondary_keys", "keysecondary", commas=True)
+        constant=own.flag("constant", "forceActivation", "alwaysActive"),
+        secondary_keys=own.texts("secondary_keys", "keysecondary", "secondkey", commas=True)
         if own.flag("selective")
         else [],
         secondary_logic=_LOGIC[entry.count("selectiveLogic", most=3) or 0],
-        order=own.count("insertion_order", "order", least=-(10**9), most=10**9),
+        order=own.count("insertion_order", "order", "insertorder", least=-(10**9), most=10**9),
         priority=own.count("priority", least=-(10**9), most=10**9),
         case_sensitive=entry.flag(*either("case_sensitive")),
         whole_words=entry.flag(*either("match_whole_words")),
-        scan_depth=rules.count("scan_depth") if depth is None else depth,
+        scan_depth=book_depth if depth is None else depth,
         triggered_by_chat=not entry.flag(*either("delay_until_recursion")),
-        triggered_by_lore=rules.flag("recursive_scanning") is not False
+        triggered_by_lore=rules.flag("recursive_scanning", "recursiveScanning") is not False
         and not entry.flag(*either("exclude_recursion")),
         triggers_lore=not entry.flag(*either("prevent_recursion")),
         probability=None
         if entry.flag("useProbability") is False
-        else entry.number("probability", least=0, most=100),
+        else entry.number("probability", "activationPercent", least=0, most=100),
         group=entry.text("group"),
         **{timer: entry.count(timer) for timer in ("sticky", "cooldown", "delay")},
     )
@@ -151,6 +169,7 @@ def _write(entry: LoreEntry, raw: Data, book: Data, world_info: bool) -> Data:
             priority=entry.priority, case_sensitive=entry.case_sensitive
         )
     written = raw | shared | own | {"extensions": extensions}
+    written = _as_world_info(written) if world_info else written
     if lost := difference(entry.model_dump(mode="json"), _read(written, book).model_dump(mode="json")):
         extensions[OURS] = lost
     return written

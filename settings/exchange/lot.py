@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
@@ -17,6 +18,7 @@ from settings.exchange.report import Report
 from settings.exchange.sources import Source
 from settings.exchange.tavern import TavernSettings, stem
 from settings.files import CannotWrite
+from settings.library import picture_name
 from settings.pictures import is_picture
 from settings.servers import load_settings
 from settings.shelf import Data, Shelf
@@ -103,6 +105,12 @@ class Lot:
         except GreenroomError as error:
             self.warn(source, f"A portrait is left out. {error}")
             return {}
+
+    def has_picture(self, picture: Source) -> bool:
+        """One that cannot be read is not missed."""
+        with suppress(GreenroomError):
+            return (self.library.folder / picture_name(png.without_card(picture.read()))).exists()
+        return True
 
     def keep(self, mark: str, original: object, others: Mapping[str, bytes] | None = None) -> Data:
         """Stores what was read, and other files by their endings, so that an export loses nothing."""

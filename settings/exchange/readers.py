@@ -6,7 +6,7 @@ from typing import Any
 from settings.errors import GreenroomError
 from settings.exchange import cards, configs, own_files, tavern
 from settings.exchange.fields import Fields, given, name, table
-from settings.exchange.lorebooks import book_in, read_lore
+from settings.exchange.lorebooks import OURS, book_in, read_lore
 from settings.exchange.lot import Lot
 from settings.exchange.report import Imported
 from settings.exchange.sources import Source
@@ -34,18 +34,24 @@ def take_card(lot: Lot, source: Source, card: Data) -> list[Imported]:
     data, fields, stem = cards.read_card(card, source.path.stem), cards.fields_of(card), source.path.stem
     if cards.is_newer(card):
         lot.warn(source, "The card's format is newer than V3; its new fields are kept, but not used.")
-    if not (configs.is_dual_mind(card) or fields.name("name", "char_name")):
+    if not cards.name_in(card):
         lot.warn(source, "The card has no name, so the file's is used.")
-    linked = [*Fields(fields.table("extensions")).texts("world"), *lot.settings.books_of(stem)]
-    data |= given(books=lot.books(linked))
+    world = Fields(fields.table("extensions")).texts("world")
+    saved = given(**data, books=lot.books([*world, *lot.settings.books_of(stem)]))
+    # SillyTavern plays that file, and lets the card's copy go stale. Our own cards may hold more than a copy.
+    if lot.find(lot.library.books, world) and OURS not in fields.table("extensions"):
+        saved.pop("lore", None)
     picture = None if "portrait" in data else _picture(lot, source, card, data["name"])
     assets = {".charx": card.charx} if isinstance(card, Packed) and card.charx else {}
 
     def belongings(mark: str) -> Data:
         return lot.portrait(source, picture) | lot.keep(mark, card, assets)
 
-    added = lot.add(lot.library.characters, source, given(**data), belongings)
-    return [Imported("card", data["name"], *added, len(data.get("greetings", ())), len(data.get("lore", ())))]
+    key, new = lot.add(lot.library.characters, source, saved, belongings, identity=given(**data))
+    if not new and picture and not lot.has_picture(picture):
+        lot.warn(source, f"You have this card as {key}, but not this picture; the editor can set it.")
+    greetings, lore = len(data.get("greetings", ())), len(data.get("lore", ()))
+    return [Imported("card", data["name"], key, new, greetings, lore)]
 
 
 def take_bots(lot: Lot, source: Source, document: Data) -> list[Imported]:

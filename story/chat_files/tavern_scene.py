@@ -47,7 +47,7 @@ def scene_for(
         if called in group.get("muted", ()):
             muted += [card["name"] for card in cast if card.get("use") == member["use"]]
     metadata = Fields(header.get("chat_metadata"))
-    note = metadata.text("note_prompt")
+    note = metadata.text("note_prompt") or header.text("notes")  # the second is TavernAI's
     scene = given(
         title=" - ".join(filter(None, (group.get("title"), source.path.stem)))[:200],
         premise=metadata.text("scenario") or header.text("scenario") or group.get("premise"),
