@@ -1,6 +1,7 @@
 """Merges the thoughts, by the character's weights, into one streamed reply."""
 
 import asyncio
+import re
 from dataclasses import replace
 
 from langgraph.runtime import Runtime
@@ -91,16 +92,21 @@ def _question(state: MindState, steer: bool) -> Question:
     thoughts = [" ".join(thought.split()) for mind in minds if (thought := state["thoughts"].get(mind))]
     # A reply tends to say what was just thought, so a thought that spells out the secret is held back.
     sayable = [thought for thought in thoughts if not gives_away(card, thought)]
+    guarded = sayable != thoughts
+    if state.get("unfounded"):
+        sayable = [thought for thought in sayable if thought.split() != state["thoughts"]["rational"].split()]
     task = render(
         "finalize",
         name=view.name,
         role=clip(card.role, ROLE_TOKENS),
         # Told of itself in the third person, a model replies in it.
-        thoughts=[thought.replace(f"{view.name} wants", "You want") for thought in sayable],
+        thoughts=[
+            re.sub(rf"{re.escape(view.name)} (want|know)s\b", r"You \1", thought) for thought in sayable
+        ],
         # Shown to `rational`, the last aim would only be copied; so it stands until there is a new one.
         aim="" if state.get("aim") or asked else view.feelings.aim,
-        guarded=sayable != thoughts,
-        facts="" if sayable != thoughts else prompt.reminder(state.get("facts", ())),
+        guarded=guarded,
+        facts="" if guarded else prompt.reminder(state.get("facts", ())),
         theirs=card.last_instruction,
         asked=asked,
         may_whisper=_may_whisper(view, turn),

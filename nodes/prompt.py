@@ -129,7 +129,9 @@ class Prompt:
     @cached_property
     def _lore_budget(self) -> int:
         whole = sum(cost(entry.content) + 4 for entry in self.view.lore)
-        return min(whole, int(self.view.lore_rules.budget * self.engine.room), self._free * 2 // 5)
+        # Beside a large card, lore must still leave the history room for a long greeting.
+        share = max(self._free // 8, min(self._free * 2 // 5, self._free * 3 // 5 - self.engine.room // 8))
+        return min(whole, int(self.view.lore_rules.budget * self.engine.room), share)
 
     def _examples(self) -> Section:
         """As many of the card's example conversations as the history leaves room for."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from langgraph.runtime import Runtime
@@ -28,5 +29,8 @@ async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any
         lines = [*prompt.recalled, *prompt.view.lines[prompt.start : -1][-LOOK_BACK:]]
         told = [part for line in lines if line.kind != "character" for part in sentences(line.text)]
         statements = [*facts_of(prompt.card), *(part for part in told if "?" not in part)]
-        update["facts"] = nearest_to(thought, statements, prompt.cue, prompt.card.name)
+        source = partial(nearest_to, thought, question=prompt.cue, name=prompt.card.name)
+        update["facts"] = source(statements, least=2) or source(prompt.facts or statements)
+        # Knowledge with no source is an invention, which the reply would prefer to the card.
+        update["unfounded"] = bool(prompt.facts) and not update["facts"] and " knows " in thought
     return update

@@ -29,6 +29,7 @@ def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -
         turn=len(view.lines),
         line=prompt.cue,
         asked=prompt.asked,
+        facts=prompt.reminder(),
         share=share,
         mind=getattr(card.minds, mind),
     )

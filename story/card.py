@@ -45,12 +45,12 @@ def asked_about(card: Character, line: str) -> list[str]:
     return sorted(vectors, key=lambda fact: -vectors[fact].dot(target))[:FACTS_A_QUESTION]
 
 
-def nearest_to(text: str, statements: Sequence[str], question: str, name: str) -> list[str]:
-    """The statement that shares most words with `text`, if one shares more than those of the `question`."""
+def nearest_to(text: str, statements: Sequence[str], question: str, name: str, least: int = 1) -> list[str]:
+    """The statement that shares most words with `text`: `least` or more, and not only the `question`'s."""
     cue = set(keywords(text, most=40)).difference(keywords(name))
     echoed = set(keywords(question, most=40))
     shared = {statement: cue.intersection(keywords(statement, most=40)) for statement in statements}
-    found = [statement for statement, words in shared.items() if words - echoed]
+    found = [statement for statement, words in shared.items() if words - echoed and len(words) >= least]
     return sorted(found, key=lambda statement: -len(shared[statement]))[:1]
 
 

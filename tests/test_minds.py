@@ -236,3 +236,22 @@ def test_a_thought_that_spells_out_the_secret_is_kept_from_the_reply(start, serv
     server.answer = lambda seen: "True answer: Mara put out the light." if seen.node == "rational" else "Hm."
     start(mind="full").send("/turn Mara")
     assert "Mara put out" not in server.seen[-1].prompt and "Dodge" in server.seen[-1].prompt
+
+
+def test_an_answer_with_no_source_is_kept_from_the_reply_and_the_card_is_not(start, server):
+    server.answer = lambda seen: "Mara knows that a shark bit her." if seen.node == "rational" else "Hm."
+    card = {"name": "Mara", "background": "She bakes. She rows. She sings. A knife gave her a scar."}
+    chat = start(mind="full", cast=[card])
+    chat.send("How did you get that scar?")
+    chat.send("/turn Mara")
+    assert (
+        "shark" not in server.seen[-1].prompt and "True: A knife gave her a scar." in server.seen[-1].prompt
+    )
+
+
+def test_lore_leaves_a_large_card_room_for_its_greeting(start, server, monkeypatch):
+    monkeypatch.setenv("GREENROOM_CONTEXT", "8192")
+    lore = [{"keys": [f"k{n}"], "content": f"{n} " + "Old tale. " * 50} for n in range(40)]
+    card = {"background": "She rows. " * 1500, "greetings": ["Ahoy. " + "The sea. " * 280], "lore": lore}
+    start(cast=[CAST[0] | card]).send("/turn Mara")
+    assert "Ahoy." in server.seen[0].prompt
