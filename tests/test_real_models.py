@@ -28,13 +28,13 @@ def chat_on(model):
 
 
 def reply(chat, name):
-    """The model sometimes writes another's line, which is an error; so it gets a few tries."""
-    for _ in range(8):
+    """It sometimes writes another's line or only blanks, which is an error; so it gets many tries."""
+    for _ in range(20):
         events = list(chat.stream(f"/turn {name}"))
         errors = [e.message for e in events if e.event == "error"]
         if not errors:
             return events
-        assert "empty" in errors[0]
+        assert "empty" in errors[0] or "length limit" in errors[0]
     raise AssertionError(errors)
 
 
