@@ -53,7 +53,7 @@ async def invent(engine: Engine, idea: str, progress: Progress) -> dict[str, Any
             name=card["name"],
             temperament=card["personality"],
             place=place,
-            rival=cast[place - 1]["name"] if len(cast) > 1 else "",
+            rival=cast[place - 1]["name"],
         )
         card |= await _ask(engine, task, _details)
     return scene
@@ -82,7 +82,7 @@ def _stage(rows: Rows) -> dict[str, Any] | None:
         if fold(name) not in taken and len(name) <= 60:
             taken.add(fold(name))
             cast.append({"name": name, "role": role, "personality": temperament})
-    if not (cast and {"title", "premise"} <= first.keys()):
+    if not (len(cast) > 1 and {"title", "premise"} <= first.keys()):
         return None
     opening = [{"text": first["opening"]}] if "opening" in first else []
     return {

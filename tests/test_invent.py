@@ -53,7 +53,8 @@ def test_a_sentence_becomes_a_saved_scene_that_is_played(start, server, home):
 
 
 def test_an_answer_out_of_form_is_asked_for_again_but_not_for_ever(start, server, home):
-    server.answer = lambda seen: "Once upon a time." if len(server.seen) in (1, 3) else inventor(seen)
+    bad = {1: STAGE.partition("2. ")[0], 3: "Once upon a time."}  # a cast of one, and no form
+    server.answer = lambda seen: bad.get(len(server.seen)) or inventor(seen)
     chat = start()
     chat.send("/invent Smugglers")
     assert len(server.seen) == 6
