@@ -15,7 +15,7 @@ CHANGES = [
     {"threads": 4},
     {"batch": 64},
     {"batch": 512},
-    {"flash_attention": 0},
+    {"flash_attention": 1},
     {"cache_bits": 8},
     {"cache_mib": 0},
 ]
@@ -59,5 +59,5 @@ async def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="such as local:HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--words", type=int, default=2000, help="in the history")
+    parser.add_argument("--words", type=int, default=1200, help="in the history")
     asyncio.run(main(parser.parse_args()))

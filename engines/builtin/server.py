@@ -16,7 +16,7 @@ def main() -> None:
         # This count heeds a container's share of the CPU. More threads than cores wait for one another.
         "threads": joblib.cpu_count(only_physical_cores=True),
         "batch": 128 if only_cpu else 512,  # a cancelled request is dropped between batches
-        "flash_attention": -1,  # wherever it is supported
+        "flash_attention": 0 if only_cpu else -1,  # on a CPU it speeds a long read, but slows each thought
         "cache_bits": 16,
         "cache_mib": psutil.virtual_memory().total
         // 4
