@@ -12,6 +12,8 @@ from nodes.question import Question
 from story.provenance import Call
 
 GATHER_SECONDS = 0.01  # a burst of chunks is looked at once
+# Hung up on just as it ends a reply, Ollama 0.20 can stop answering until it is restarted.
+PARTING_SECONDS = 0.05
 STRANGER_SECONDS = 0.3  # the first words of a model that has not yet shown whether it thinks aloud
 _MUSING = re.compile(
     r"\s*(okay|alright|hmm|so)?\W*(the user (is|has|wants|asks)|we need to (respond|reply)) ", re.I
@@ -56,6 +58,7 @@ class Answer:
                 grown.clear()
                 pause = GATHER_SECONDS
                 if enough(self.text):
+                    await asyncio.wait([receiving], timeout=PARTING_SECONDS)
                     break
                 if receiving.done():
                     receiving.result()

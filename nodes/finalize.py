@@ -32,7 +32,7 @@ async def finalize(state: MindState, runtime: Runtime[Context]) -> None:
     question = _question(state, steer=context.chat.scene.steer)
     if turn.rehearsal:  # have the server read all that is known of the prompt, and no more
         known = question if turn.rehearsal.text else state["prompt"].ask("Wait.", 1, before_last_line=True)
-        await Answer("finalize", replace(known, answer_tokens=1)).listen(bool)
+        await Answer("finalize", replace(known, answer_tokens=1)).listen()
         return
 
     answer = Answer("finalize", question)
