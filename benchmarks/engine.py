@@ -9,16 +9,9 @@ from benchmarks.workload import Writer
 from engines.base import Report, Request
 from engines.builtin.engine import BuiltinEngine
 
-CHANGES = [
-    {},
-    {"threads": 1},
-    {"threads": 4},
-    {"batch": 64},
-    {"batch": 512},
-    {"flash_attention": 1},
-    {"cache_bits": 8},
-    {"cache_mib": 0},
-]
+FLASH = {"flash_attention": 1}  # an 8-bit cache needs it, so the other changes are all made on top of it
+OTHERS = [{"threads": 1}, {"threads": 4}, {"batch": 64}, {"batch": 512}, {"cache_bits": 8}, {"cache_mib": 0}]
+CHANGES = [{}, FLASH, *(FLASH | change for change in OTHERS)]
 
 
 async def call(engine, text, tokens=1):

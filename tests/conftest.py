@@ -5,6 +5,7 @@ import time
 
 import psycopg
 import pytest
+import sqlalchemy as sa
 from hypothesis import settings
 
 import greenroom
@@ -65,6 +66,21 @@ def home(tmp_path, monkeypatch):
         "think_ahead = false\n"
     )  # so that requests can be counted
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def _databases_closed():
+    """The API keeps each data folder open, and hundreds of them would use up the file descriptors."""
+    engines = set()
+
+    def note(connection):
+        engines.add(connection.engine)
+
+    sa.event.listen(sa.Engine, "engine_connect", note)
+    yield
+    sa.event.remove(sa.Engine, "engine_connect", note)
+    for engine in list(engines):
+        engine.dispose()
 
 
 @pytest.fixture

@@ -42,7 +42,9 @@ def test_at_a_terminal_ctrl_c_stops_the_reply_and_ctrl_d_quits(server):
     import pexpect
 
     server.replies = [Reply(["Half a thought"], hang=True)]
-    terminal = pexpect.spawn(GREENROOM[0], [*GREENROOM[1:], "chat"], encoding="utf-8", timeout=60)
+    terminal = pexpect.spawn(
+        GREENROOM[0], [*GREENROOM[1:], "chat"], encoding="utf-8", timeout=60, use_poll=True
+    )
     terminal.expect(">")
     terminal.send("/turn Wren\r")
     terminal.expect("thought")
