@@ -11,7 +11,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from tests.browsing import chromium, last_line, tab  # noqa: F401
+from tests.browsing import chromium, last_line, tab, until  # noqa: F401
 from tests.conftest import free_port
 from tests.programs import ROOT, web_app
 from tests.server import ModelServer
@@ -76,10 +76,16 @@ def test_the_repository_runs_as_a_public_space_inside_a_frame(space, tab, chromi
         say(frame, "Mara, I am from Zanzibar.")
         expect(last_line(frame)).to_contain_text("Good evening.")
 
+        asked = []
+        tab.route("**/visitor/key", lambda route: asked.append(route), times=1)
         frame.get_by_text("Use your own key").click()
         frame.get_by_label("Provider's model").fill("mock")
         frame.get_by_label("API key").fill("sk-visitor")
-        frame.get_by_role("button", name="Use this key").click()
+        frame.get_by_role("button", name="Use this key").hover()
+        tab.mouse.down()  # a slow server says whose model is in use in the middle of the click
+        until(tab, lambda: asked)[0].continue_()
+        expect(frame.locator("#terms output")).to_contain_text("the host's model")
+        tab.mouse.up()
         expect(frame.locator("#terms output")).to_contain_text("mine:mock")
         say(frame, "/turn Osric")
         expect(last_line(frame)).to_contain_text("On your own key.")

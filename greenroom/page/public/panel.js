@@ -1,9 +1,19 @@
 // Runs as the #terms component, whose root is `element`.
-async function exchange(fields) {
+let pending = Promise.resolve();
+
+// One request at a time: a late answer to an earlier one would say that a key just given is not in use.
+function exchange(fields) {
+  pending = pending.then(() => ask(fields)).catch(() => show("The server could not be reached; try again."));
+}
+
+function show(text) {
+  element.querySelector("output").textContent = text;
+}
+
+async function ask(fields) {
   const response = await fetch("visitor/key", fields && { method: "POST", body: JSON.stringify(fields) });
   const { model, error } = await response.json();
-  element.querySelector("output").textContent =
-    error ?? (model ? `Replies come from ${model}, on your key.` : "Replies come from the host's model.");
+  show(error ?? (model ? `Replies come from ${model}, on your key.` : "Replies come from the host's model."));
 }
 
 element.addEventListener("submit", (event) => {
