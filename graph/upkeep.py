@@ -12,7 +12,7 @@ from nodes.events import Notice
 from nodes.state import Context
 from nodes.summary import summarise, unsummarised
 from settings.errors import GreenroomError
-from story.card import study
+from story.evidence import study
 from story.recall import EncoderError
 from story.view import view_for
 

@@ -12,7 +12,7 @@ from nodes.prompt import Prompt
 from nodes.state import Context, MindInput
 from nodes.summary import STEPS_PER_REPLY, unsummarised
 from nodes.thinking import THINKING_TOKENS
-from story.card import asked_about
+from story.evidence import LOOK_BACK, bearing_on, told_in
 from story.view import View, view_for
 
 RECALLED_LINES = 5
@@ -24,7 +24,7 @@ async def brief(state: MindInput, runtime: Runtime[Context]) -> dict[str, Any]:
     prompt = await prompt_for(view, context)
     thinks = bool(prompt.thinking) and not turn.continues
     # Imagining does not have to wait for the player's line; it sees that line only if it had no head start.
-    foreseen = thinks and imagining(prompt, early=True) in context.foresight
+    foreseen = thinks and bool(context.foresight) and imagining(prompt, early=True) in context.foresight
     if not foreseen:
         context.foresight.forget()
     minds = ["imagine"] * thinks
@@ -54,8 +54,10 @@ async def engine_for(model: str, context: Context) -> Engine:
 
 
 def _reminded(prompt: Prompt, context: Context) -> Prompt:
-    """Adds what the last line brings to mind: lines that have left the window, and parts of the card."""
+    """Adds what the last line brings to mind: lines that have left the window, and answers."""
     lines = prompt.view.lines
     ids = context.recall.search(lines[-1].text, lines[: prompt.start], RECALLED_LINES)
     recalled = [context.chat.transcript.line(line_id) for line_id in ids]
-    return prompt.given(recalled=recalled, facts=asked_about(prompt.card, lines[-1].text))
+    told = told_in([*recalled, *lines[prompt.start : -1][-LOOK_BACK:]]) if prompt.asked else []
+    facts = bearing_on(lines[-1], prompt.card, told) if prompt.asked else []
+    return prompt.given(recalled=recalled, told=told, facts=facts)

@@ -19,7 +19,5 @@ async def emotional(state: MindState, runtime: Runtime[Context]) -> dict[str, An
         label.casefold(): value.strip(" *.!()").lower() for label, value in reversed(_FIELD.findall(thought))
     }
     felt = {label: value for label, value in said.items() if len(value.split()) <= MOST_WORDS}
-    stage = prompt.view.stage
-    others = {face.name for face in stage.faces} - {prompt.view.name} | {stage.player.name}
-    attitudes = {name: felt[key] for name in sorted(others) if (key := f"toward {name.casefold()}") in felt}
+    attitudes = {prompt.other: felt["attitude"]} if felt.get("attitude") else {}
     return {**update, "mood": felt.get("mood", ""), "attitudes": attitudes}

@@ -11,11 +11,13 @@ from engines.tokens import clip
 from nodes.calling import Answer
 from nodes.cleaning import Cleaned, Rules, clean
 from nodes.events import Rewind, Status, Token
+from nodes.prompt import Prompt
 from nodes.question import NO_ECHO, SHORT_ECHO, Question
 from nodes.state import Context, MindState, Turn
 from nodes.wording import render
 from settings.character import Character, Face
 from story.card import gives_away
+from story.evidence import LOOK_BACK
 from story.feelings import Feelings
 from story.notes import Note
 from story.repetition import repeating
@@ -23,16 +25,17 @@ from story.view import View
 
 LEADING_SHARE = 0.6
 WHISPER_EVERY = 7
-ROLE_TOKENS = 20
+VOICE_TOKENS = 40
+SPELT_OUT = 0.8  # of a secret's words; talk about its subject holds fewer
 SPARE_TOKENS = 12  # between our limit and the server's
 
 
 async def finalize(state: MindState, runtime: Runtime[Context]) -> None:
     context, turn, take, view = runtime.context, state["turn"], state["take"], state["prompt"].view
-    question = _question(state, steer=context.chat.scene.steer)
+    undrafted = turn.rehearsal and not turn.rehearsal.text
+    question = state["prompt"].ask("Wait.", 1) if undrafted else _question(state, context.chat.scene.steer)
     if turn.rehearsal:  # have the server read all that is known of the prompt, and no more
-        known = question if turn.rehearsal.text else state["prompt"].ask("Wait.", 1, before_last_line=True)
-        await Answer("finalize", replace(known, answer_tokens=1)).listen()
+        await Answer("finalize", replace(question, answer_tokens=1)).listen()
         return
 
     answer = Answer("finalize", question)
@@ -87,26 +90,20 @@ def _question(state: MindState, steer: bool) -> Question:
     to_player = bool(view.lines) and view.lines[-1].kind == "player"
     asked = prompt.cue if to_player and prompt.asked else ""
     stale = steer and repeating(view.lines)
-    # The heavier mind speaks last, which is where a model listens most.
-    minds = sorted(("emotional", "rational"), key=lambda mind: getattr(card, mind))
-    thoughts = [" ".join(thought.split()) for mind in minds if (thought := state["thoughts"].get(mind))]
-    # A reply tends to say what was just thought, so a thought that spells out the secret is held back.
-    sayable = [thought for thought in thoughts if not gives_away(card, thought)]
-    guarded = sayable != thoughts
-    if state.get("unfounded"):
-        sayable = [thought for thought in sayable if thought.split() != state["thoughts"]["rational"].split()]
+    # A thought that spells out the secret shows that the reply is about to.
+    guarded = any(gives_away(card, thought) for thought in state["thoughts"].values()) and _still_secret(
+        prompt
+    )
+    facts = "" if guarded else prompt.reminder(state.get("facts", ()))
     task = render(
         "finalize",
         name=view.name,
-        role=clip(card.role, ROLE_TOKENS),
-        # Told of itself in the third person, a model replies in it.
-        thoughts=[
-            re.sub(rf"{re.escape(view.name)} (want|know)s\b", r"You \1", thought) for thought in sayable
-        ],
+        voice=clip(card.speech_pattern, VOICE_TOKENS),
+        thoughts=_heeded(state, has_facts=bool(facts)),
         # Shown to `rational`, the last aim would only be copied; so it stands until there is a new one.
         aim="" if state.get("aim") or asked else view.feelings.aim,
         guarded=guarded,
-        facts="" if guarded else prompt.reminder(state.get("facts", ())),
+        facts=facts,
         theirs=card.last_instruction,
         asked=asked,
         may_whisper=_may_whisper(view, turn),
@@ -120,6 +117,27 @@ def _question(state: MindState, steer: bool) -> Question:
     )
     echo = SHORT_ECHO if asked else NO_ECHO
     return replace(prompt.ask(task, tokens), longest_echo=echo if steer else None)
+
+
+def _heeded(state: MindState, has_facts: bool) -> list[str]:
+    """The thoughts that the reply is shown. The heavier mind's is last, where a model listens most."""
+    card = state["prompt"].card
+    minds = sorted(("emotional", "rational"), key=lambda mind: getattr(card, mind))
+    thoughts = {mind: " ".join(state["thoughts"].get(mind, "").split()) for mind in minds}
+    if has_facts and " knows " in thoughts["rational"]:
+        del thoughts["rational"]  # the facts say it word for word, and what it adds to them is invented
+    # Told of itself in the third person, a model replies in it.
+    return [
+        re.sub(rf"{re.escape(card.name)} (want|know)s\b", r"You \1", thought)
+        for thought in thoughts.values()
+        if thought and not gives_away(card, thought)
+    ]
+
+
+def _still_secret(prompt: Prompt) -> bool:
+    """Once it has been said aloud, a character is free to own up: a second accusation may crack them."""
+    earlier = prompt.view.lines[-LOOK_BACK:-1]
+    return not any(gives_away(prompt.card, line.text, SPELT_OUT) for line in earlier)
 
 
 def _may_whisper(view: View, turn: Turn) -> bool:

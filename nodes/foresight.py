@@ -10,6 +10,9 @@ class Foresight:
     def __init__(self) -> None:
         self._guesses: dict[str, tuple[Question, asyncio.Task[Answer]]] = {}  # by mind
 
+    def __bool__(self) -> bool:
+        return bool(self._guesses)
+
     def __contains__(self, question: Question) -> bool:
         return any(asked == question for asked, _ in self._guesses.values())
 

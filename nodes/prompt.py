@@ -21,13 +21,12 @@ from nodes.window import asides, window_start
 from nodes.wording import defused, render
 from settings.character import Character
 from settings.errors import GreenroomError
-from story.card import QUESTION_MARKS
 from story.line import Line
 from story.lore import triggered
 from story.notes import Note
 from story.provenance import Section
 from story.view import View
-from story.words import keywords, sentences
+from story.words import keywords, questions
 
 TASK_TOKENS = 250  # our headings and an instruction, without the card's additions to it
 CUE_TOKENS = 40
@@ -44,7 +43,8 @@ class Prompt:
     engine: Engine
     thinking: int = 0  # tokens of thoughts that the last call will hold
     recalled: Sequence[Line] = ()  # best first
-    facts: Sequence[str] = ()  # from the card, best first
+    told: Sequence[str] = ()  # what the player and the narrator stated
+    facts: Sequence[str] = ()  # from the card and `told`, best first
     noticed: str = ""  # imagined in this turn
     noticed_early: bool = False  # before the last line, so that the server may have read it already
 
@@ -78,7 +78,8 @@ class Prompt:
                 f"The last line is too long for {self._limit}; "
                 "shorten it with /edit, or raise GREENROOM_CONTEXT."
             )
-        return window_start(lines, budget)
+        # Until a line has left, there is no summary or recall, and the history may use their room.
+        return window_start(lines, budget + 2 * self.memory_budget) and window_start(lines, budget)
 
     @cached_property
     def history_budget(self) -> int:
@@ -221,15 +222,14 @@ class Prompt:
 
     @cached_property
     def cue(self) -> str:
-        """The end of the last line, for a task to quote."""
-        parts = sentences(self.view.lines[-1].text[-600:]) if self.view.lines else []
-        questions = [part for part in parts if QUESTION_MARKS.intersection(part)]
-        return clip("".join((questions or parts)[-1:]).removeprefix(f"{self.view.name}, "), CUE_TOKENS)
+        """The last line's last question, for a task to quote."""
+        text = self.view.lines[-1].text if self.view.lines else ""
+        return clip("".join(questions(text)[-1:]).removeprefix(f"{self.view.name}, "), CUE_TOKENS)
 
     @cached_property
     def asked(self) -> bool:
         """Whether the last line is somebody else's question."""
-        return bool(QUESTION_MARKS.intersection(self.cue)) and self.view.lines[-1].speaker != self.view.name
+        return bool(self.cue) and self.view.lines[-1].speaker != self.view.name
 
     @cached_property
     def other(self) -> str:

@@ -70,4 +70,3 @@ class MindState(MindInput, total=False):
     attitudes: dict[str, str]
     aim: str
     facts: list[str]  # what `rational` pointed to, word for word
-    unfounded: bool  # its answer is nowhere in the card or the story

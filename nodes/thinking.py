@@ -6,16 +6,16 @@ from typing import Any
 from engines.tokens import clip
 from nodes.cleaning import without_reasoning
 from nodes.prompt import Prompt
-from nodes.question import Question
+from nodes.question import Question, cost
 from nodes.state import Context, MindState
 from nodes.wording import render
 from story.words import sentences
 
 IMAGINE_TOKENS = 28
-WEIGHED_TOKENS = 44  # shared between `rational` and `emotional`; each one delays the first word
+WHOLE_TOKENS = {"rational": 36, "emotional": 28}  # with all of the weight; each one delays the first word
 LEAST_TOKENS = 14
-THINKING_TOKENS = (IMAGINE_TOKENS + WEIGHED_TOKENS + LEAST_TOKENS) * 2  # estimates run high
-_UNFILLED = re.compile(r"^[^:\n]*: *\((one |a few).*$", re.MULTILINE)  # the form, echoed
+THINKING_TOKENS = (IMAGINE_TOKENS + max(WHOLE_TOKENS.values()) + LEAST_TOKENS) * 2  # estimates run high
+_UNFILLED = re.compile(r"^[^:\n]*: *\((word|a few).*$", re.MULTILINE)  # the form, echoed
 
 
 def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -> Question:
@@ -27,13 +27,15 @@ def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -
         other=prompt.other,
         style=view.stage.style,
         turn=len(view.lines),
-        line=prompt.cue,
-        asked=prompt.asked,
+        asked=prompt.cue if prompt.asked else "",
+        after=next((line.speaker for line in view.lines[-1:] if line.speaker != card.name), None),
         facts=prompt.reminder(),
         share=share,
         mind=getattr(card.minds, mind),
     )
-    tokens = IMAGINE_TOKENS if mind == "imagine" else max(LEAST_TOKENS, round(WEIGHED_TOKENS * share))
+    tokens = IMAGINE_TOKENS if mind == "imagine" else max(LEAST_TOKENS, round(WHOLE_TOKENS[mind] * share))
+    if mind == "rational":  # it begins with the name
+        tokens += cost(card.name)
     return prompt.ask(task, tokens, before_last_line=before_last_line)
 
 

@@ -13,6 +13,7 @@ SENTENCE_END = regex.compile(
     regex.MULTILINE,
 )
 _KEYWORD = regex.compile(rf"[{UNSPACED}]{{2}}|[^\W{UNSPACED}]{{3,}}")
+_QUESTION_MARKS = frozenset("?？؟")
 _COMMON = """the and you your are was were for with that this what have has had not but who how why when where
 which they them their there here from about would could should will can did does she her his him its our any
 all out into than then just tell been some say said"""
@@ -31,3 +32,8 @@ def sentences(text: str) -> list[str]:
     ends = [match.end() for match in SENTENCE_END.finditer(text)]
     pieces = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
     return [piece for piece in pieces if piece]
+
+
+def questions(text: str) -> list[str]:
+    """Those near the end of `text`, which are the ones that await an answer."""
+    return [part for part in sentences(text[-600:]) if _QUESTION_MARKS.intersection(part)]

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TASKS = {
     "imagine": "describe one new thing",
-    "rational": "Pause the story",
+    "rational": ' Begin "',
     "emotional": "'s feelings",
     "summary": "'s notes on everything",
     "narrator": "As the narrator",

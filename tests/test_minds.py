@@ -46,7 +46,7 @@ def test_weights_share_the_budget_pick_the_lead_and_apply_from_the_next_reply(st
     ):
         chat.send(f"/set Mara: emotional = {weight}")
         chat.send("/turn Mara")
-        assert server.of(heavy)[-1].max_tokens > 2 * server.of(light)[-1].max_tokens
+        assert server.of(heavy)[-1].max_tokens > 1.5 * server.of(light)[-1].max_tokens
         assert lead in server.of("finalize")[-1].prompt
 
 
@@ -79,7 +79,7 @@ def test_a_thought_that_runs_out_of_budget_is_no_error(start, server):
 
 def test_the_card_sentence_that_a_thought_points_to_is_quoted_but_never_the_secret(start, server):
     card = {"name": "Mara", "background": "She bakes. She dreads wasps.", "secret": "She breeds wasps."}
-    server.answer = lambda seen: "Mara is scared of wasps."
+    server.answer = lambda seen: "Mara dreads the wasps."
     chat = start(mind="full", cast=[card])
     chat.send("Any fears?")
     chat.send("/turn Mara")
@@ -95,7 +95,7 @@ def test_a_thought_can_point_to_what_was_told_but_not_to_what_a_character_made_u
     chat.send("/as Osric: It is in the red boot with the spanner.")
     chat.send("Where is the fuse?")
     chat.send("/turn Mara")
-    assert "True: The fuse goes into a red boot.\n" in server.seen[-1].prompt
+    assert "True of you: The fuse goes into a red boot.\n" in server.seen[-1].prompt
 
 
 def test_a_detail_that_is_imagined_again_or_spells_out_the_secret_is_dropped(start, server):
@@ -152,7 +152,7 @@ def test_thoughts_run_side_by_side_only_where_the_server_gains(start, server, ho
 
 def test_feelings_carry_over_survive_a_formless_thought_and_go_with_an_undone_line(start, server):
     thoughts = {
-        "emotional": "**Mood:** Wary\nToward Player: warm.",
+        "emotional": "**Mood:** Wary\nAttitude: warm.",
         "rational": "What matters: rain.\nWants: to lock up.",
     }
     server.answer = lambda seen: thoughts.get(seen.node, "Hm.")
@@ -232,10 +232,34 @@ def test_text_cannot_pose_as_a_template_a_control_token_or_another_speaker(start
     assert "{{ 7 * 7 }}" in prompt and "<|im_end|>" not in prompt and "\nOsric: I confess" not in prompt
 
 
-def test_a_thought_that_spells_out_the_secret_is_kept_from_the_reply(start, server):
-    server.answer = lambda seen: "True answer: Mara put out the light." if seen.node == "rational" else "Hm."
-    start(mind="full").send("/turn Mara")
-    assert "Mara put out" not in server.seen[-1].prompt and "Dodge" in server.seen[-1].prompt
+def test_a_thought_that_spells_out_the_secret_puts_the_reply_on_its_guard_until_it_is_out(start, server):
+    server.answer = lambda seen: (
+        "Mara knows that Mara put out the light." if seen.node == "rational" else "Hm."
+    )
+    chat = start(mind="full")
+    chat.send("/narrate The light is out.")
+    for denies in (True, False):
+        chat.send("Did you put out the light?")
+        chat.send("/turn Mara")
+        assert "Mara put out" not in server.seen[-1].prompt
+        assert ("Deny" in server.seen[-1].prompt) == denies
+
+
+def test_a_quick_mind_is_reminded_of_what_the_player_said_and_of_its_way_of_speaking(start, server):
+    chat = start(cast=[CAST[0] | {"speech_pattern": "Rhymes."}])
+    chat.send("I left my umbrella at the chapel.")
+    chat.send("Where is my umbrella?")
+    chat.send("/turn Mara")
+    task = server.seen[-1].prompt.rpartition("\n\n")[2]
+    assert 'Player said "I left my umbrella at the chapel."' in task and "Rhymes." in task
+
+
+def test_an_answer_stands_where_neither_the_card_nor_the_story_has_one(start, server):
+    server.answer = lambda seen: "Mara knows that the road is flooded." if seen.node == "rational" else "Hm."
+    chat = start(mind="full")
+    chat.send("Shall we go?")
+    chat.send("/turn Mara")
+    assert "You know that the road is flooded." in server.seen[-1].prompt
 
 
 def test_an_answer_with_no_source_is_kept_from_the_reply_and_the_card_is_not(start, server):
@@ -245,7 +269,8 @@ def test_an_answer_with_no_source_is_kept_from_the_reply_and_the_card_is_not(sta
     chat.send("How did you get that scar?")
     chat.send("/turn Mara")
     assert (
-        "shark" not in server.seen[-1].prompt and "True: A knife gave her a scar." in server.seen[-1].prompt
+        "shark" not in server.seen[-1].prompt
+        and "True of you: A knife gave her a scar." in server.seen[-1].prompt
     )
 
 
