@@ -1,10 +1,13 @@
 """The `greenroom` command. Each branch imports only what it needs, since the libraries take seconds."""
 
 import argparse
+import gc
 import json
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from settings.errors import GreenroomError
@@ -14,7 +17,8 @@ def main() -> None:
     options = _parser().parse_args()
     try:
         if options.command == "chat":
-            from greenroom.terminal import chat
+            with _loading():
+                from greenroom.terminal import chat
 
             chat(options.scene, options.resume, afresh=options.afresh, as_json=options.json)
         elif options.command == "import":
@@ -27,7 +31,8 @@ def main() -> None:
             sys.exit(0 if doctor() else 1)
         else:
             os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # read at import, and by every Blocks
-            from greenroom.page.server import serve
+            with _loading():
+                from greenroom.page.server import serve
 
             serve(
                 options.port, address=options.host, public=options.public, open_browser=not options.no_browser
@@ -36,6 +41,17 @@ def main() -> None:
         sys.exit(_printable(str(error)))
     except (KeyboardInterrupt, BrokenPipeError):
         sys.exit(130)
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Imports leave little garbage, and looking for it takes a fifth of their time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _import(files: list[str], as_json: bool) -> None:

@@ -91,15 +91,14 @@ def _question(state: MindState, steer: bool) -> Question:
     asked = prompt.cue if to_player and prompt.asked else ""
     stale = steer and repeating(view.lines)
     # A thought that spells out the secret shows that the reply is about to.
-    guarded = any(gives_away(card, thought) for thought in state["thoughts"].values()) and _still_secret(
-        prompt
-    )
+    tempted = any(gives_away(card, thought) for thought in state["thoughts"].values())
+    guarded = tempted and _still_secret(prompt)
     facts = "" if guarded else prompt.reminder(state.get("facts", ()))
     task = render(
         "finalize",
         name=view.name,
         voice=clip(card.speech_pattern, VOICE_TOKENS),
-        thoughts=_heeded(state, has_facts=bool(facts)),
+        thoughts=_heeded(state),
         # Shown to `rational`, the last aim would only be copied; so it stands until there is a new one.
         aim="" if state.get("aim") or asked else view.feelings.aim,
         guarded=guarded,
@@ -115,17 +114,22 @@ def _question(state: MindState, steer: bool) -> Question:
         whisper_to=turn.line.whisper and next(iter(turn.line.listeners), view.stage.player.name),
         move=len(view.lines) if stale and not to_player and not turn.continues else None,
     )
+    if facts and asked:  # a reply would take up the detail, and leave the answer out
+        prompt = prompt.given(noticed="")
     echo = SHORT_ECHO if asked else NO_ECHO
     return replace(prompt.ask(task, tokens), longest_echo=echo if steer else None)
 
 
-def _heeded(state: MindState, has_facts: bool) -> list[str]:
+def _heeded(state: MindState) -> list[str]:
     """The thoughts that the reply is shown. The heavier mind's is last, where a model listens most."""
     card = state["prompt"].card
     minds = sorted(("emotional", "rational"), key=lambda mind: getattr(card, mind))
     thoughts = {mind: " ".join(state["thoughts"].get(mind, "").split()) for mind in minds}
-    if has_facts and " knows " in thoughts["rational"]:
-        del thoughts["rational"]  # the facts say it word for word, and what it adds to them is invented
+    if state.get("unfounded"):
+        del thoughts["rational"]
+    if (mood := state.get("mood")) and _lead(card) != "emotional":  # shown a form, a model writes no speech
+        toward = "".join(f", and {felt} toward {name}" for name, felt in state["attitudes"].items())
+        thoughts["emotional"] = f"You feel {mood}{toward}."
     # Told of itself in the third person, a model replies in it.
     return [
         re.sub(rf"{re.escape(card.name)} (want|know)s\b", r"You \1", thought)

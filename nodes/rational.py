@@ -25,9 +25,8 @@ async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any
     update["aim"] = wish[1].strip() if wish else ""
     if prompt.asked:
         source = partial(nearest_to, thought, question=prompt.cue, name=prompt.card.name)
-        found = source(prompt.facts) or [
-            *source([*facts_of(prompt.card), *prompt.told], least=2)[:1],
-            *prompt.facts,
-        ]
-        update["facts"] = list(dict.fromkeys(found))
+        found = source(prompt.facts) or source([*facts_of(prompt.card), *prompt.told], least=2)[:1]
+        update["facts"] = found if set(found) & set(prompt.facts) else [*prompt.facts, *found]
+        # Knowledge with no source is an invention, which the reply would prefer to the card.
+        update["unfounded"] = bool(prompt.facts) and not found and " knows " in thought
     return update

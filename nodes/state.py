@@ -70,3 +70,4 @@ class MindState(MindInput, total=False):
     attitudes: dict[str, str]
     aim: str
     facts: list[str]  # what `rational` pointed to, word for word
+    unfounded: bool  # the card or the story has an answer, and this is not it

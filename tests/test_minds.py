@@ -254,6 +254,15 @@ def test_a_quick_mind_is_reminded_of_what_the_player_said_and_of_its_way_of_spea
     assert 'Player said "I left my umbrella at the chapel."' in task and "Rhymes." in task
 
 
+def test_a_reply_with_an_answer_to_give_is_not_shown_the_new_detail_but_keeps_it(start, server):
+    server.answer = lambda seen: "A harpoon hangs over the bar." if seen.node == "imagine" else "Hm."
+    chat = start(mind="full", cast=[{"name": "Mara", "background": "A knife gave her a scar."}])
+    chat.send("How did you get that scar?")
+    chat.send("/turn Mara")
+    assert "harpoon" not in server.seen[-1].prompt
+    assert "harpoon" in event(chat, "/mind Mara", "mind").notes[0].text
+
+
 def test_an_answer_stands_where_neither_the_card_nor_the_story_has_one(start, server):
     server.answer = lambda seen: "Mara knows that the road is flooded." if seen.node == "rational" else "Hm."
     chat = start(mind="full")
