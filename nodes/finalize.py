@@ -73,9 +73,8 @@ def _check(answer: Answer, spoke: object, ended_by_us: bool) -> None:
             "/retry, or give it more room with the scene's `words` or GREENROOM_CONTEXT."
         )
     if not spoke:
-        cause = (
-            "wrote somebody else's line, so its own reply is empty" if ended_by_us else "sent an empty reply"
-        )
+        strayed = "echoed its prompt or wrote somebody else's line, so its own reply is empty"
+        cause = strayed if ended_by_us else "sent an empty reply"
         raise ModelError(f"{model} {cause}; /retry, or pick another model.")
 
 

@@ -12,6 +12,9 @@ from settings.scene import NARRATOR, Style
 END = "\0"  # follows a text that is finished, so that patterns can tell it from one that has paused
 _COLON = r"[:：](?:\*\*|__|[*_](?=[\s\0]))?(?=[^*_/)]|[*_][^\s*_])"
 _SKIP = r"(?P<skip>[*`]{0,2}(?i:<skip ?/?>)|\A(?:SKIP\.?|(?i:\[skip\]))\s*\0)"
+# A model that echoes its prompt would read its card and thoughts out to the room.
+_PRIVATE_HEADINGS = ("Secret, which you guard", "Unspoken", "True of you")
+_CARD_HEADINGS = ("Personality", "Background")
 _WHISPER = regex.compile(r"\bwhisper\w*\b.*?\bto (?!\w*self\b)(?:the |@)?(.+)", regex.IGNORECASE)
 
 
@@ -42,7 +45,8 @@ def markers_for(speaker: str, people: tuple[Face, ...], style: Style) -> Markers
             names |= dict.fromkeys(map(str.casefold, forms(face)), face.name)
     others = {form: name for form, name in names.items() if name != speaker}
     own = _any_of([speaker, *names.keys() - others.keys()])
-    anybody_else = "|".join([_any_of(others), NARRATOR, *["User", "You"] * loosely])
+    strangers = [NARRATOR, *_PRIVATE_HEADINGS, *("User", "You", *_CARD_HEADINGS) * loosely]
+    anybody_else = "|".join([_any_of(others), *strangers])
     label = (
         rf"(?:#+ |> )?[*_\[]{{0,2}}(?:{own}|Assistant|(?P<other>{anybody_else}))[*_\]]{{0,2}}"
         rf"(?: ?\((?P<aside>[^()\n]{{1,80}})\))?[*_]{{0,2}}{_COLON}"

@@ -47,6 +47,9 @@ CASES = [
     ("Hello. <SKIP>", "Hello."),
     ("Hello.\nCustoms officer: Hi.", "Hello."),
     ("Hello.\n> You: Hi.", "Hello."),
+    ("Hello.\nPersonality: Warm.", "Hello."),
+    ("Hello.\nSecret, which you guard: She put out the light.", "Hello."),
+    ("Hello. Unspoken: You want to run.", "Hello."),
     ("Hello. *bends and whispers to Oz* The key.", "Hello. *bends and whispers to Oz*"),
     ("Hello. (whispers to Osric) The key.", "Hello."),
 ]
