@@ -112,11 +112,14 @@ def in_terminal(chat_id):
             next(row for row in app.stdout if json.loads(row)["event"] == kind)
 
         def first_word():
+            until("ready")  # or the rest of the last reply would pass for this one's start
+            time.sleep(0.15)
+            started = time.perf_counter()
             print("/turn Mara", file=app.stdin, flush=True)
             until("token")
+            return time.perf_counter() - started
 
-        until("ready")
-        return {"Terminal: first word": milliseconds(first_word)}
+        return {"Terminal: first word": round(1000 * median(first_word() for _ in range(15)))}
 
 
 def on_page(chat_id, chromium, model):
