@@ -48,6 +48,8 @@ def serious_violations(page):
     """What axe-core finds, by rule."""
     from axe_playwright_python.sync_playwright import Axe
 
+    # A colour that is half-way through a fade has too little contrast.
+    page.wait_for_function("() => !document.getAnimations().some((one) => one instanceof CSSTransition)")
     return {
         found["id"]: [(node["html"][:200], node["failureSummary"]) for node in found["nodes"]]
         for found in Axe().run(page).response["violations"]
