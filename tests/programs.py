@@ -5,13 +5,15 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parent.parent
 GREENROOM = [sys.executable, "-m", "greenroom"]
+FADED = "() => !document.getAnimations().some((one) => one instanceof CSSTransition)"
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
@@ -49,7 +51,8 @@ def serious_violations(page):
     from axe_playwright_python.sync_playwright import Axe
 
     # A colour that is half-way through a fade has too little contrast.
-    page.wait_for_function("() => !document.getAnimations().some((one) => one instanceof CSSTransition)")
+    with suppress(PlaywrightTimeout):  # one that lasts this long is not the theme's
+        page.wait_for_function(FADED, timeout=3000)
     return {
         found["id"]: [(node["html"][:200], node["failureSummary"]) for node in found["nodes"]]
         for found in Axe().run(page).response["violations"]
