@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import huggingface_hub
+import numpy as np
 import pytest
 
 from engines import encoders
-from story.recall import EncoderError, Recall
+from story.recall import EncoderError, Recall, ranking
 from story.recall.names import Name
 from story.recall.words import is_english
 
@@ -157,6 +158,12 @@ def test_an_answer_is_found_through_its_question(recall):
     lines = INN[:4] + chat("What is the password?", "Swordfish.", start=20) + INN[4:]
     recall.index(lines, should_stop=lambda: True)
     assert set(recall.search("password", lines, 2)) == {20, 21}
+
+
+def test_of_two_equal_matches_the_statement_comes_before_the_question():
+    lines, equal = chat("The ferry left.", "The ferry left?"), np.ones(2)
+    statement, question = ranking.fuse(equal, equal, np.zeros(2), lines)
+    assert statement > question
 
 
 def test_prefers_the_speaker_asked_about(recall):

@@ -18,6 +18,7 @@ K1, B = 0.3, 0.5  # BM25's saturation and length penalty
 KEYWORD_WEIGHT = 0.7
 SUBJECT_BONUS = 1.8
 ANSWER_BONUS = 0.4
+QUESTION_PENALTY = 0.6  # to an encoder a question resembles the query, but it seldom holds the answer
 MULTILINGUAL_WEIGHT = 0.5  # that encoder is the weaker one, and would drown the keywords
 
 
@@ -59,4 +60,4 @@ def fuse(
     scores = KEYWORD_WEIGHT * standardise(keywords) + SUBJECT_BONUS * concerned + ANSWER_BONUS * answers
     if meaning is None:
         return np.where((keywords > 0) | concerned, scores, -np.inf)
-    return scores + meaning
+    return scores + meaning - QUESTION_PENALTY * np.array([line.text.endswith(("?", "？")) for line in lines])
