@@ -31,7 +31,7 @@ Progress = Callable[[str], None]
 
 
 class Message(TypedDict):
-    role: Literal["system", "user"]
+    role: Literal["system", "user", "assistant"]
     content: str
 
 

@@ -12,7 +12,7 @@ from nodes.prompt import Prompt
 from nodes.state import Context, MindInput
 from nodes.summary import STEPS_PER_REPLY, unsummarised
 from nodes.thinking import THINKING_TOKENS
-from story.evidence import LOOK_BACK, bearing_on, told_in
+from story.evidence import LOOK_BACK, Evidence, bearing_on, told_in
 from story.view import View, view_for
 
 RECALLED_LINES = 5
@@ -59,5 +59,5 @@ def _reminded(prompt: Prompt, context: Context) -> Prompt:
     ids = context.recall.search(lines[-1].text, lines[: prompt.start], RECALLED_LINES)
     recalled = [context.chat.transcript.line(line_id) for line_id in ids]
     told = told_in([*recalled, *lines[prompt.start : -1][-LOOK_BACK:]]) if prompt.asked else []
-    facts = bearing_on(lines[-1], prompt.card, told) if prompt.asked else []
-    return prompt.given(recalled=recalled, told=told, facts=facts)
+    evidence = bearing_on(lines[-1], prompt.card, told) if prompt.asked else Evidence()
+    return prompt.given(recalled=recalled, told=told, evidence=evidence)

@@ -9,7 +9,7 @@ speakers share everything before them.
 import copy
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,7 @@ from nodes.window import asides, window_start
 from nodes.wording import defused, render
 from settings.character import Character
 from settings.errors import GreenroomError
+from story.evidence import Evidence
 from story.line import Line
 from story.lore import triggered
 from story.notes import Note
@@ -28,7 +29,7 @@ from story.provenance import Section
 from story.view import View
 from story.words import keywords, questions
 
-TASK_TOKENS = 250  # our headings and an instruction, without the card's additions to it
+TASK_TOKENS = 250  # our headings and instructions, without the card's additions to them
 CUE_TOKENS = 40
 MIN_HISTORY = 100
 EXTRA_SHARE = 0.04  # of the free room, for each of: asides' places, state, notes, cued notes, facts
@@ -44,7 +45,7 @@ class Prompt:
     thinking: int = 0  # tokens of thoughts that the last call will hold
     recalled: Sequence[Line] = ()  # best first
     told: Sequence[str] = ()  # what the player and the narrator stated
-    facts: Sequence[str] = ()  # from the card and `told`, best first
+    evidence: Evidence = field(default_factory=Evidence)  # from the card and `told`
     noticed: str = ""  # imagined in this turn
     noticed_early: bool = False  # before the last line, so that the server may have read it already
 
@@ -240,4 +241,4 @@ class Prompt:
 
     def reminder(self, found: Sequence[str] = ()) -> str:
         """What bears on the last line, for a task to repeat; a thought narrows it."""
-        return clip(" ".join(found or self.facts), self.extra)
+        return clip(" ".join(found or self.evidence.facts), self.extra)

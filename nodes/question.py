@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from engines.base import Engine, Request
 from engines.tokens import estimate
-from story.provenance import Section, messages
+from story.provenance import TURN, Section, messages
 
-TEMPLATE_TOKENS = 24  # the chat template's own
+TEMPLATE_TOKENS, TURN_TOKENS = 24, 6  # the chat template's own, for two messages and for each further one
 SOBER_TEMPERATURE = 0.3
 REASONING_SHARE = 0.25
-NO_ECHO, SHORT_ECHO = 2, 8  # tokens that an answer may repeat from its prompt; a name or a fact takes a few
+NO_ECHO, SHORT_ECHO, FACT_ECHO = 2, 8, 16  # tokens that an answer may repeat from its prompt
 
 cost = lru_cache(maxsize=4096)(estimate)
 
@@ -27,9 +27,14 @@ class Question:
         """For a question with a right answer."""
         return replace(self, temperature=min(self.temperature, SOBER_TEMPERATURE))
 
+    def followed_by(self, answer: str, task: str) -> "Question":
+        """The same conversation, in which the model gave `answer`."""
+        return replace(self, sections=(*self.sections, TURN, (answer,), TURN, (task,)))
+
     @property
     def request(self) -> Request:
         tokens = TEMPLATE_TOKENS + sum(cost(text) + 1 for section in self.sections for text in section)
+        tokens += TURN_TOKENS * self.sections.count(TURN)
         spare = self.engine.room - tokens
         wanted = self.answer_tokens + self.engine.reasons * int(self.engine.room * REASONING_SHARE)
         most = max(1, min(wanted, spare))

@@ -7,6 +7,7 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
+from nodes.prompt import Prompt
 from nodes.question import NO_ECHO
 from nodes.state import Context, MindState
 from nodes.thinking import question_for, think
@@ -14,6 +15,7 @@ from story.card import facts_of
 from story.evidence import nearest_to
 
 _WISH = re.compile(r"\bwants?:? (to [^\n*\"]{3,})", re.IGNORECASE)
+_WILLING = re.compile(r"\bI can say,? (?:that )?[\W_]*(\w.*)")
 
 
 async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any]:
@@ -23,10 +25,16 @@ async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any
     thought, update = await think("rational", question, state, runtime.context)
     wish = _WISH.search(thought)
     update["aim"] = wish[1].strip() if wish else ""
-    if prompt.asked:
-        source = partial(nearest_to, thought, question=prompt.cue, name=prompt.card.name)
-        found = source(prompt.facts) or source([*facts_of(prompt.card), *prompt.told], least=2)[:1]
-        update["facts"] = found if set(found) & set(prompt.facts) else [*prompt.facts, *found]
-        # Knowledge with no source is an invention, which the reply would prefer to the card.
-        update["unfounded"] = bool(prompt.facts) and not found and " knows " in thought
-    return update
+    return update | _checked(thought, prompt) if prompt.asked else update
+
+
+def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
+    facts, willing = prompt.evidence.facts, _WILLING.search(thought)
+    source = partial(nearest_to, thought, question=prompt.cue, name=prompt.card.name)
+    if found := source(facts):
+        answer = willing[1].strip(' *"') if willing and prompt.evidence.sure else ""
+        return {"facts": found, "answer": answer[:1].upper() + answer[1:]}
+    found = source([*facts_of(prompt.card), *prompt.told], least=2)[:1]
+    # Knowledge with no source is an invention, which the reply would prefer to the card.
+    claimed = bool(willing) or " knows " in thought
+    return {"facts": [*facts, *found], "unfounded": bool(facts) and not found and claimed}

@@ -9,13 +9,17 @@ from nodes.prompt import Prompt
 from nodes.question import Question, cost
 from nodes.state import Context, MindState
 from nodes.wording import render
-from story.words import sentences
+from story.card import facts_of
+from story.words import keywords, sentences
 
 IMAGINE_TOKENS = 28
-WHOLE_TOKENS = {"rational": 36, "emotional": 28}  # with all of the weight; each one delays the first word
+WHOLE_TOKENS = 28  # for a mind with all of the weight; each one delays the first word
 LEAST_TOKENS = 14
-THINKING_TOKENS = (IMAGINE_TOKENS + max(WHOLE_TOKENS.values()) + LEAST_TOKENS) * 2  # estimates run high
+OPENING_TOKENS = 5  # the words that an answer is told to begin with
+RESTATING_TOKENS = 36
+THINKING_TOKENS = (IMAGINE_TOKENS + RESTATING_TOKENS + LEAST_TOKENS) * 2  # estimates run high
 _UNFILLED = re.compile(r"^[^:\n]*: *\((word|a few).*$", re.MULTILINE)  # the form, echoed
+_LAST_PART = re.compile(r"(?<=.{24}),[^,]*$|\s+\S+$")  # an early comma only ends an opening phrase
 
 
 def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -> Question:
@@ -28,15 +32,25 @@ def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -
         style=view.stage.style,
         turn=len(view.lines),
         asked=prompt.cue if prompt.asked else "",
-        after=next((line.speaker for line in view.lines[-1:] if line.speaker != card.name), None),
+        after=any(line.speaker != card.name for line in view.lines[-1:]),
         facts=prompt.reminder(),
+        own=set(prompt.evidence.facts) <= set(facts_of(card)),
+        sure=prompt.evidence.sure,
         share=share,
         mind=getattr(card.minds, mind),
     )
-    tokens = IMAGINE_TOKENS if mind == "imagine" else max(LEAST_TOKENS, round(WHOLE_TOKENS[mind] * share))
-    if mind == "rational":  # it begins with the name
-        tokens += cost(card.name)
-    return prompt.ask(task, tokens, before_last_line=before_last_line)
+    return prompt.ask(task, _budget(mind, share, prompt), before_last_line=before_last_line)
+
+
+def _budget(mind: str, share: float, prompt: Prompt) -> int:
+    if mind == "imagine":
+        return IMAGINE_TOKENS
+    tokens = max(LEAST_TOKENS, round(WHOLE_TOKENS * share))
+    if mind == "emotional":
+        return tokens
+    if prompt.evidence.sure:  # half a fact is worse than none
+        return max(tokens, min(cost(prompt.reminder()) + 2 * OPENING_TOKENS, RESTATING_TOKENS))
+    return tokens + cost(prompt.card.name) + OPENING_TOKENS * prompt.asked
 
 
 async def think(
@@ -46,8 +60,19 @@ async def think(
     answer = await context.foresight.answer(mind, question, rehearsal=state["turn"].rehearsal is not None)
     text = _UNFILLED.sub("", without_reasoning(answer.text)).strip()
     text = clip(text.removeprefix(f"{state['prompt'].view.name}:").strip(), question.answer_tokens * 2)
-    if answer.report.finish == "length":  # out of budget: no error, but drop the stump
-        parts = sentences(text + " ")
-        stump = parts[-1] if len(parts) > 1 else "".join(text.split()[1:][-1:])
-        text = text.removesuffix(stump).strip() if stump[-1:] not in ".!?。" else text
+    if answer.report.finish == "length":  # out of budget, which is no error
+        text = _without_stump(text)
     return text, {"thoughts": {mind: text}, "calls": [answer.call]}
+
+
+def _without_stump(text: str) -> str:
+    """Drops an unfinished sentence or, if there is only the one, its last clause or word."""
+    if text[-1:] in ".!?。":
+        return text
+    *whole, stump = sentences(text + " ")
+    if whole:
+        return text.removesuffix(stump).strip()
+    words = _LAST_PART.sub("", text, count=1).split()
+    while words[1:] and words[-1].islower() and not keywords(words[-1]):  # such as "and into the"
+        words.pop()
+    return " ".join(words)

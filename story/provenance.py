@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import groupby
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,6 +17,7 @@ from engines.base import Message, Report
 from story import tables
 
 Section = tuple[str, ...]
+TURN: Section = ()  # between sections: the user's message ends and the model's begins, or the reverse
 _PASSAGES = tables.passages.c
 _STORED = sa.select(_PASSAGES.digest).where(
     _PASSAGES.chat_id == sa.bindparam("chat"), _PASSAGES.digest.in_(sa.bindparam("digests", expanding=True))
@@ -24,7 +26,7 @@ _STORED = sa.select(_PASSAGES.digest).where(
 
 @dataclass(frozen=True)
 class Call:
-    """One request to a model. The first section is the system message; the rest make the user's."""
+    """One request to a model. The first section is the system message, and the user speaks next."""
 
     node: str
     sections: tuple[Section, ...]
@@ -32,10 +34,14 @@ class Call:
 
 
 def messages(sections: Sequence[Section]) -> list[Message]:
-    # One system and one user message: every chat template accepts that, and nobody's line can be
-    # mistaken for the model's own earlier answer.
-    system, *rest = ("\n".join(section) for section in sections)
-    return [{"role": "system", "content": system}, {"role": "user", "content": "\n\n".join(rest)}]
+    # Every chat template accepts one system message and then strict alternation. The transcript is all in
+    # the user's, so that nobody's line can be mistaken for the model's own earlier answer.
+    system, *rest = sections
+    turns = ("\n\n".join(map("\n".join, parts)) for spoken, parts in groupby(rest, key=bool) if spoken)
+    return [
+        Message(role="system", content="\n".join(system)),
+        *(Message(role="assistant" if n % 2 else "user", content=text) for n, text in enumerate(turns)),
+    ]
 
 
 def store(connection: sa.Connection, chat_id: str, calls: Sequence[Call]) -> list[dict[str, Any]]:

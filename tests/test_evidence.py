@@ -1,10 +1,17 @@
-"""Which sentences a question brings to mind, with the real encoders."""
+"""Which sentences a question brings to mind, with the real encoders, and how they reach the reply."""
+
+import re
+from unittest.mock import patch
 
 import pytest
 
+import greenroom
+from engines.encoders import Encoder
 from settings.character import Character
 from story.evidence import bearing_on, study
 from story.line import Line
+from tests.conftest import event
+from tests.server import Reply
 
 MARA = Character(
     name="Mara",
@@ -29,4 +36,57 @@ TOLD = ['Jo said "I left my umbrella at the chapel."', "The ferry leaves at noon
 def test_a_question_finds_its_answer_by_meaning_or_nothing_and_never_the_secret(question, found):
     study([MARA])
     line = Line("Jo", question, "player", frozenset({"Mara"}))
-    assert next(iter(bearing_on(line, MARA, TOLD)), None) == found
+    assert next(iter(bearing_on(line, MARA, TOLD).facts), None) == found
+
+
+REAL_ENCODERS = {"load": Encoder.load, "at_hand": Encoder.at_hand}  # which `server` takes away
+SCARRED = {
+    "name": "Mara",
+    "personality": "Kind.",
+    "background": "She bakes. She rows. She sings. A knife gave her a scar.",
+    "secret": "She put out the light.",
+}
+
+
+def ask_about_the_scar(start, server, thought):
+    server.answer = lambda seen: thought if seen.node == "rational" else "Hm."
+    with patch.multiple(Encoder, **REAL_ENCODERS):
+        study([Character(**SCARRED)])
+        chat = start(mind="full", cast=[SCARRED])
+        chat.send("How did you get that scar?")
+        chat.send("/turn Mara")
+    return chat, server.of("finalize")[-1].body["messages"]
+
+
+def test_an_answer_from_the_card_becomes_the_models_own_turn_and_is_never_shared(start, either_server):
+    chat, messages = ask_about_the_scar(start, either_server, "I can say that a knife gave me this scar.")
+    assert [message["role"] for message in messages] == ["system", "user", "assistant", "user"]
+    assert messages[2]["content"] == "A knife gave me this scar."
+    assert messages[3]["content"].startswith("Now say that to Player")
+    assert event(chat, "/inspect", "inspect").calls[-1]["prompt"] == messages
+    assert b"knife" not in greenroom.export(chat.id, format="provenance").content
+
+
+@pytest.mark.parametrize(
+    "thought",
+    [
+        "I can say that a shark bit me.",
+        "I would rather not say.",
+        "I can say that a knife slipped as I put out the light.",
+    ],
+)
+def test_an_answer_that_is_invented_declined_or_secret_is_not_put_in_the_models_mouth(start, server, thought):
+    _, messages = ask_about_the_scar(start, server, thought)
+    assert [message["role"] for message in messages] == ["system", "user"]
+    assert "shark" not in messages[1]["content"] and "slipped" not in messages[1]["content"]
+
+
+def test_a_reply_that_reads_out_a_private_row_of_its_prompt_ends_there(start, server):
+    """Ties the headings that end a reply to those that the prompt files write."""
+    chat, messages = ask_about_the_scar(start, server, "Gulls wheel.")
+    rows = [row for row in messages[1]["content"].splitlines() if re.search("Kind|knife|put out|Gulls", row)]
+    assert len(rows) == 5
+    for row in rows:
+        server.replies.append(Reply([f"Well.\n{row}"]))
+        with patch.multiple(Encoder, **REAL_ENCODERS):
+            assert chat.send("/retry")[0].text == "Well."

@@ -40,6 +40,7 @@ from tests.exchange import (
     picture,
     zipped,
 )
+from tests.test_evidence import ask_about_the_scar
 
 quickly = settings(max_examples=30, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 
@@ -260,9 +261,8 @@ def test_what_came_in_privately_is_not_shared_later(start, place):
         )
 
 
-def test_provenance_brings_back_the_exact_prompts(either_database, start, place):
-    chat = start(mind="full")
-    chat.send("/round 2")
+def test_provenance_brings_back_the_exact_prompts(either_database, start, server, place):
+    chat, _ = ask_about_the_scar(start, server, "I can say that a knife gave me this scar.")
     there = place()
     back = there.archive.open(
         there.bring(greenroom.export(chat.id, format="provenance", private=True).content)

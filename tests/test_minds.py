@@ -289,3 +289,17 @@ def test_lore_leaves_a_large_card_room_for_its_greeting(start, server, monkeypat
     card = {"background": "She rows. " * 1500, "greetings": ["Ahoy. " + "The sea. " * 280], "lore": lore}
     start(cast=[CAST[0] | card]).send("/turn Mara")
     assert "Ahoy." in server.seen[0].prompt
+
+
+@pytest.mark.parametrize(
+    ("written", "aim"),
+    [
+        ("Mara wants to bar the door, and then to go do", "to bar the door"),
+        ("Mara wants to coax him out of the cellar and into the ya", "to coax him out of the cellar"),
+    ],
+)
+def test_an_aim_that_is_cut_off_ends_on_a_whole_phrase(start, server, written, aim):
+    server.answer = lambda seen: Reply([written], "length") if seen.node == "rational" else "Hm."
+    chat = start(mind="full")
+    chat.send("/turn Mara")
+    assert event(chat, "/mind Mara", "mind").feelings[0]["aim"] == aim

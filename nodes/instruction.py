@@ -1,0 +1,109 @@
+"""What `finalize` asks of the model: the thoughts, checked and merged by the character's weights."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from engines.tokens import clip
+from nodes.prompt import Prompt
+from nodes.question import FACT_ECHO, NO_ECHO, SHORT_ECHO, Question
+from nodes.state import MindState, Turn
+from nodes.wording import defused, render
+from settings.character import Character
+from story.card import gives_away
+from story.evidence import LOOK_BACK
+from story.repetition import repeating
+from story.view import View
+
+LEADING_SHARE = 0.6
+WHISPER_EVERY = 7
+VOICE_TOKENS = 40
+SPELT_OUT = 0.8  # of a secret's words; talk about its subject holds fewer
+
+
+def instruction(state: MindState, steer: bool) -> Question:
+    prompt, turn = state["prompt"], state["turn"]
+    view, card = prompt.view, prompt.view.card
+    tokens = prompt.reply_tokens
+    if card is None:
+        task = render("narrator" if turn.line.kind == "narrator" else "draft", name=view.name, hint=turn.hint)
+        return replace(prompt.ask(task, tokens), longest_echo=NO_ECHO)
+    # The player is owed an answer, even one that has been given before; steering is for the cast's own talk.
+    to_player = bool(view.lines) and view.lines[-1].kind == "player"
+    asked = prompt.cue if to_player and prompt.asked else ""
+    stale = steer and repeating(view.lines)
+    # A thought that spells out the secret shows that the reply is about to.
+    tempted = any(gives_away(card, thought) for thought in state["thoughts"].values())
+    guarded = tempted and _still_secret(prompt)
+    facts = "" if guarded else prompt.reminder(state.get("facts", ()))
+    answer = state.get("answer") if asked and not tempted else None
+    task = render(
+        "finalize",
+        name=view.name,
+        voice=clip(card.speech_pattern, VOICE_TOKENS),
+        thoughts=() if answer else _heeded(state),
+        # Shown to `rational`, the last aim would only be copied; so it stands until there is a new one.
+        aim="" if state.get("aim") or asked else view.feelings.aim,
+        guarded=guarded,
+        facts="" if answer else facts,
+        theirs=card.last_instruction,
+        asked=asked,
+        answer_to=answer and prompt.other,
+        may_whisper=_may_whisper(view, turn),
+        lead=_lead(card),
+        mood=state.get("mood") or view.feelings.mood,
+        words=view.stage.word_limit,
+        mind=card.minds.finalize,
+        continues=turn.continues,
+        whisper_to=turn.line.whisper and next(iter(turn.line.listeners), view.stage.player.name),
+        move=len(view.lines) if stale and not to_player and not turn.continues else None,
+    )
+    if facts and asked:  # a reply would take up the detail, and leave the answer out
+        prompt = prompt.given(noticed="")
+    if answer:  # a model holds to its own last turn far better than to a reminder
+        lead_in = render(
+            "answered", thoughts=_heeded(state, ["emotional"]), other=prompt.other, asked=asked, facts=facts
+        )
+        question = prompt.ask(lead_in, tokens).followed_by(defused(answer), task)
+    else:
+        question = prompt.ask(task, tokens)
+    if facts and asked:
+        question = question.sober()
+    echo = FACT_ECHO if facts and asked else SHORT_ECHO if asked else NO_ECHO
+    return replace(question, longest_echo=echo if steer else None)
+
+
+def _heeded(state: MindState, minds: Sequence[str] = ("emotional", "rational")) -> list[str]:
+    """The thoughts that the reply is shown. The heavier mind's is last, where a model listens most."""
+    card = state["prompt"].card
+    minds = sorted(minds, key=lambda mind: getattr(card, mind))
+    thoughts = {mind: " ".join(state["thoughts"].get(mind, "").split()) for mind in minds}
+    if state.get("unfounded"):
+        thoughts["rational"] = ""
+    if (mood := state.get("mood")) and _lead(card) != "emotional":  # shown a form, a model writes no speech
+        toward = "".join(f", and {felt} toward {name}" for name, felt in state["attitudes"].items())
+        thoughts["emotional"] = f"You feel {mood}{toward}."
+    # Told of itself in the third person, a model replies in it.
+    return [
+        re.sub(rf"{re.escape(card.name)} (want|know)s\b", r"You \1", thought)
+        for thought in thoughts.values()
+        if thought and not gives_away(card, thought)
+    ]
+
+
+def _still_secret(prompt: Prompt) -> bool:
+    """Once it has been said aloud, a character is free to own up: a second accusation may crack them."""
+    earlier = prompt.view.lines[-LOOK_BACK:-1]
+    return not any(gives_away(prompt.card, line.text, SPELT_OUT) for line in earlier)
+
+
+def _may_whisper(view: View, turn: Turn) -> bool:
+    """Offered only now and then, among characters: a model that is always told of it always does it."""
+    among_characters = len(view.present) > 2 and bool(view.lines) and view.lines[-1].kind == "character"
+    plain = view.stage.style == "roleplay" and not turn.line.whisper and not turn.continues
+    return among_characters and plain and len(view.lines) % WHISPER_EVERY == 0
+
+
+def _lead(card: Character) -> str | None:
+    total = card.emotional + card.rational
+    return next((m for m in ("emotional", "rational") if getattr(card, m) > LEADING_SHARE * total), None)
