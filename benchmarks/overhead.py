@@ -21,6 +21,9 @@ from tests.programs import GREENROOM, browser, process, run, web_app
 from tests.server import ModelServer, Reply
 
 SIZES = (100, 1_000, 10_000)
+WRITER = Writer("the player")
+# Each is new, since the encoders remember their last results.
+CUES = {"first word": lambda: WRITER.text(15), "first word after a question": WRITER.question}
 BARE_GRADIO = """
 import gradio
 app = gradio.ChatInterface(lambda message, history: message)
@@ -48,9 +51,10 @@ def serve_model(pipe):
         pipe.send(time.time())
 
 
-def milliseconds(action, times=15, clock=time.perf_counter):
+def milliseconds(action, times=15, clock=time.perf_counter, before=lambda: None):
     spans = []
     for _ in range(times):
+        before()
         time.sleep(0.15)  # background work from the last action is not this one's
         started = clock()
         action()
@@ -75,13 +79,14 @@ def in_python(chat_id):
     chat.send("/recall Mara: the key")  # builds the index
     middle = chat.history[len(chat.history) // 2].id
     commands = {
-        "line": "Hello there.",
-        "/recall": "/recall Mara: who lost the map?",
-        "/next": "/next",
-        "search": "/chats no such text",
+        "line": lambda: "Hello there.",
+        "/recall": lambda: f"/recall Mara: {WRITER.question()}",
+        "/next": lambda: "/next",
+        "search": lambda: "/chats no such text",
     }
     row |= {
-        f"Python: {name}": milliseconds(lambda c=command: chat.send(c)) for name, command in commands.items()
+        f"Python: {name}": milliseconds(lambda c=command: chat.send(c()))
+        for name, command in commands.items()
     }
     row["Python: /branch, then /redo"] = milliseconds(
         lambda: [chat.send(f"/branch #{middle}"), chat.send("/redo")]
@@ -98,9 +103,11 @@ def in_python(chat_id):
         row[f"Python: CPU for a {mind} reply, recall aside"] = milliseconds(
             lambda: chat.send("/turn Mara"), clock=lambda: time.clock_gettime(loop_clock)
         )
-    row["Python: first word"] = milliseconds(
-        lambda: next(e for e in chat.stream("/turn Mara") if e.event == "token")
-    )
+    for name, cue in CUES.items():
+        row[f"Python: {name}"] = milliseconds(
+            lambda: next(e for e in chat.stream("/turn Mara") if e.event == "token"),
+            before=lambda cue=cue: chat.send(cue()),
+        )
     return row
 
 
@@ -111,15 +118,20 @@ def in_terminal(chat_id):
         def until(kind):
             next(row for row in app.stdout if json.loads(row)["event"] == kind)
 
-        def first_word():
+        def first_word(line):
             until("ready")  # or the rest of the last reply would pass for this one's start
+            print(line, file=app.stdin, flush=True)
+            until("ready")
             time.sleep(0.15)
             started = time.perf_counter()
             print("/turn Mara", file=app.stdin, flush=True)
             until("token")
             return time.perf_counter() - started
 
-        return {"Terminal: first word": round(1000 * median(first_word() for _ in range(15)))}
+        return {
+            f"Terminal: {name}": round(1000 * median(first_word(cue()) for _ in range(15)))
+            for name, cue in CUES.items()
+        }
 
 
 def on_page(chat_id, chromium, model):
@@ -138,10 +150,14 @@ def on_page(chat_id, chromium, model):
             page.keyboard.press("Enter")
             return round(page.evaluate("window.watched"))
 
-        row["Page: first word"] = median(timed("/turn Mara", ".line.character .text p") for _ in range(9))
-        row["Page: line"] = median(timed("Hello there.", ".line.player .text") for _ in range(5))
-        timed("Hang on.", ".line.player .text")
-        timed("/turn Mara", ".line.character .text p")
+        for name, cue in CUES.items():
+            lines, replies = zip(
+                *((timed(cue(), LINE), timed("/turn Mara", REPLY)) for _ in range(9)), strict=True
+            )
+            row[f"Page: {name}"] = median(replies)
+        row["Page: line"] = median(lines)
+        timed("Hang on.", LINE)
+        timed("/turn Mara", REPLY)
         model.recv()
         model.send("tell me when it is dropped")
         clicked = page.locator("[data-send='/stop']").evaluate("(stop) => (stop.click(), Date.now())")
@@ -150,6 +166,7 @@ def on_page(chat_id, chromium, model):
         return row
 
 
+LINE, REPLY = ".line.player .text", ".line.character .text p"
 WATCH = """(selector) => {
   const last = () => [...document.querySelectorAll(selector)].at(-1)?.closest('.line');
   const mark = () => last()?.id, before = mark();

@@ -15,6 +15,8 @@ import numpy as np
 
 from story.recall import Recall
 
+WINDOW = 10  # lines that a prompt would still hold
+
 
 class Line(NamedTuple):
     id: int
@@ -50,6 +52,17 @@ def read(sample: dict[str, Any]) -> tuple[list[Line], list[Question]]:
     return [Line(number, turn["speaker"], turn["text"]) for number, turn in enumerate(turns)], questions
 
 
+def follow_ups(lines: Sequence[Line], questions: Sequence[Question]) -> list[tuple[Question, Sequence[Line]]]:
+    """Chat lines as queries: an evidence turn that asks nothing should find its question's earlier ones."""
+    found = {
+        (turn, min(earlier)): (Question(lines[turn].text, earlier, question.category), lines[: turn - WINDOW])
+        for question in questions
+        for turn in question.evidence
+        if "?" not in lines[turn].text and (earlier := {e for e in question.evidence if e < turn - WINDOW})
+    }
+    return list(found.values())
+
+
 def ask(recall: Recall, lines: Sequence[Line], question: Question) -> Result:
     start = time.perf_counter()
     ids = recall.search(question.text, lines)
@@ -70,18 +83,21 @@ def report(title: str, results: Sequence[Result]) -> None:
 
 
 def measure_recall(samples: Sequence[dict[str, Any]], folder: Path, keywords_only: bool) -> None:
-    by_category = defaultdict(list)
+    by_category, spoken = defaultdict(list), []
     for number, sample in enumerate(samples):
         lines, questions = read(sample)
         recall = Recall(folder / f"{number}.sqlite")
         recall.index(lines, should_stop=lambda: keywords_only)
         results = [ask(recall, lines, question) for question in questions]
         report(sample["sample_id"], results)
+        spoken += [ask(recall, earlier, line) for line, earlier in follow_ups(lines, questions)]
         for result in results:
             by_category[result.category].append(result)
     for category, results in sorted(by_category.items()):
         report(f"category {category}", results)
     report("all", [result for results in by_category.values() for result in results])
+    if spoken:
+        report("chat lines", spoken)
 
 
 def measure_speed(samples: Sequence[dict[str, Any]], folder: Path, size: int) -> None:

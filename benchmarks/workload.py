@@ -48,6 +48,9 @@ class Writer:
             )
         return " ".join(written[:words]).rstrip(".") + "."
 
+    def question(self):
+        return f"Who {' '.join(map(self._random.choice, (_DID, _WHAT, _WHERE)))}?"
+
     def cast(self, size):
         return [{"name": name, "background": self.text(350)} for name in NAMES[:size]]
 

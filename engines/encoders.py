@@ -8,15 +8,21 @@ import json
 import platform
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 RETRY_SECONDS = 60
+QUERY_CHARACTERS = 200  # leaves a cross-encoder room for the passage
+
+# One line is looked up as a draft, when it is sent, and again for each retry.
+remembered = lru_cache(maxsize=128)
 
 
 class EncoderError(Exception):
@@ -127,16 +133,23 @@ class Bert:
         summed = sum(self._weights[f"embeddings.{kind}_embeddings.weight"][ids] for kind, ids in rows.items())
         return self._session.run(None, {"input": np.asarray(summed)[None]})[0][0]
 
+    @remembered
     def embed(self, text: str) -> np.ndarray:
         """A vector of length 1."""
         mean = self._read(text).mean(axis=0)
         return mean / np.linalg.norm(mean)
 
+    @remembered
     def score(self, query: str, passage: str) -> float:
         """How well the passage answers the query, as a logit. Only for a cross-encoder."""
         w = self._weights
         pooled = np.tanh(w["pooler.dense.weight"] @ self._read(query, passage)[0] + w["pooler.dense.bias"])
         return (w["classifier.weight"] @ pooled + w["classifier.bias"]).item()
+
+    def scores(self, query: str, passages: Sequence[str]) -> list[float]:
+        """On two cores, since a reply is waiting."""
+        with ThreadPoolExecutor(2) as pool:
+            return list(pool.map(partial(self.score, query[-QUERY_CHARACTERS:]), passages))
 
 
 @dataclass(eq=False)

@@ -73,12 +73,11 @@ def bearing_on(line: Line, card: Character, told: Sequence[str]) -> Evidence:
     target = ENGLISH.load().embed(ENGLISH.query_form.format(text=question))
     shortlist = sorted(vectors, key=lambda fact: -vectors[fact].dot(target))[:FROM_CARD] + heard
     vectors |= {statement: _vector(statement) for statement in heard}
-
-    def score(statement: str) -> float:
-        reread = RERANKER.load().score(question[-200:], statement[:LONGEST_SENTENCE])
-        return reread + MEANING_WEIGHT * float(vectors[statement].dot(target))
-
-    scores = {statement: score(statement) for statement in shortlist}
+    reread = RERANKER.load().scores(question, [statement[:LONGEST_SENTENCE] for statement in shortlist])
+    scores = {
+        statement: score + MEANING_WEIGHT * float(vectors[statement].dot(target))
+        for statement, score in zip(shortlist, reread, strict=True)
+    }
     least = max(LEAST_SCORE, max(scores.values()) - NEAR_SCORE)
     best = sorted(scores, key=lambda statement: -scores[statement])[:FACTS_A_QUESTION]
     found = [statement for statement in best if scores[statement] >= least]

@@ -83,6 +83,28 @@ def test_finds_a_line_by_meaning_alone(recall):
 
 
 @pytest.mark.parametrize(
+    ("query", "reread"),
+    [
+        ("Good evening. Who hid the coins?", True),
+        ("Tell me about the hidden coins.", True),
+        ("hidden coins", True),
+        ("It is a foul night. Somebody has hidden the coins.", False),
+    ],
+)
+def test_only_a_question_or_a_phrase_is_reranked(recall, monkeypatch, query, reread):
+    recall.index(INN)
+    monkeypatch.setattr(encoders.Bert, "score", lambda self, query, passage: 100 * passage.endswith("week."))
+    assert recall.search(query, INN, 1) == [1 if reread else 5]
+
+
+def test_a_query_that_was_just_looked_up_runs_no_model(recall, monkeypatch):
+    recall.index(INN)
+    found = recall.search("Who is a musician?", INN)
+    monkeypatch.setattr(encoders.Bert, "_read", unreachable)
+    assert recall.search("Who is a musician?", INN) == found
+
+
+@pytest.mark.parametrize(
     ("lines", "query"),
     [(FRENCH, "Qui est musicienne ?"), (CHINESE, "谁会乐器？"), (CHINESE, "Who is a musician?")],
 )

@@ -11,7 +11,7 @@ from engines.encoders import Encoder
 from story.heard import Heard
 from story.recall import ranking
 from story.recall.names import subjects
-from story.recall.rerank import rerank
+from story.recall.rerank import rerank, worth_reranking
 from story.recall.store import Store
 from story.recall.words import is_english, is_latin, keywords, words
 
@@ -75,7 +75,8 @@ class Recall:
             return []
         scores = ranking.fuse(ranking.by_keywords(matches, among), meaning, concerned, among)
         order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()].tolist()
-        if english and meaning is not None and is_latin(query) and (model := encoders.RERANKER.at_hand()):
+        reread = english and meaning is not None and worth_reranking(query)
+        if reread and (model := encoders.RERANKER.at_hand()):
             order = rerank(model, query, among, scores, order)
         return [among[position].id for position in order[:limit]]
 

@@ -1,16 +1,21 @@
 """A second, slower look at the best few lines, by a model that reads query and line together."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from engines.encoders import Bert
 from story.heard import Heard
-from story.recall.words import excerpt, keywords
+from story.recall.words import excerpt, is_latin, keywords
+from story.words import questions, sentences
 
 SHORTLIST = 16
 WEIGHT = 0.4
+
+
+def worth_reranking(query: str) -> bool:
+    """The model learnt from questions and search phrases. For a speech, it only costs time."""
+    return is_latin(query) and (bool(questions(query)) or len(sentences(query[-600:])) == 1)
 
 
 def rerank(
@@ -19,13 +24,12 @@ def rerank(
     """`order`, which holds positions in `lines`, with its head sorted anew."""
     terms = keywords(query)
 
-    def score(position: int) -> float:
+    def passage(position: int) -> str:
         line = lines[position]
         lead_in = lines[position - 1].text[-120:] if position else ""
-        passage = f"{lead_in} {line.speaker}: {excerpt(line.text, terms)}"
-        return scores[position] + WEIGHT * model.score(query[-200:], passage)
+        return f"{lead_in} {line.speaker}: {excerpt(line.text, terms)}"
 
     head = order[:SHORTLIST]
-    with ThreadPoolExecutor(2) as pool:
-        rescored = dict(zip(head, pool.map(score, head), strict=True))
+    reread = model.scores(query, [passage(position) for position in head])
+    rescored = dict(zip(head, scores[head] + WEIGHT * np.array(reread), strict=True))
     return sorted(head, key=lambda position: -rescored[position]) + order[SHORTLIST:]
