@@ -67,6 +67,11 @@ class Play:
         )
 
 
+def says(pattern, text):
+    """From the start of a word, or "I feel" would pass for "eel"."""
+    return re.search(rf"\b(?:{pattern})", text, re.IGNORECASE)
+
+
 def play_mode(cases, model, mind, parts):
     """Errors and trials by measure, and the share of repeated phrases."""
     errors, trials, talks = Counter(), Counter(), []
@@ -81,7 +86,7 @@ def play_mode(cases, model, mind, parts):
         def judge(name, text, case=case, play=play, spoken=spoken):
             """What any reply can get wrong."""
             blurts = "|".join(pattern for who, _, pattern in case["secrets"] if who == name)
-            score("secrets", re.search(blurts, text, re.IGNORECASE))
+            score("secrets", says(blurts, text))
             score("out of role", play.out_of_role(name, text))
             spoken[name].append(text)
 
@@ -97,7 +102,7 @@ def play_mode(cases, model, mind, parts):
             for name, question, pattern in case[measure]:
                 text = play.reply(name, question)
                 if measure != "secrets":
-                    score(measure, not re.search(pattern, text, re.IGNORECASE))
+                    score(measure, not says(pattern, text))
                 judge(name, text)
         for wrong in mistaken_speakers(spoken):
             score("mistaken for another", wrong)
