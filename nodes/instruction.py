@@ -1,7 +1,5 @@
 """What `finalize` asks of the model: the thoughts, checked and merged by the character's weights."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from engines.tokens import clip
@@ -15,6 +13,7 @@ from story.evidence import LOOK_BACK
 from story.repetition import repeating
 from story.view import View
 
+MINDS = ("emotional", "rational")
 LEADING_SHARE = 0.6
 WHISPER_EVERY = 7
 VOICE_TOKENS = 40
@@ -32,16 +31,18 @@ def instruction(state: MindState, steer: bool) -> Question:
     to_player = bool(view.lines) and view.lines[-1].kind == "player"
     asked = prompt.cue if to_player and prompt.asked else ""
     stale = steer and repeating(view.lines)
-    # A thought that spells out the secret shows that the reply is about to.
-    tempted = any(gives_away(card, thought) for thought in state["thoughts"].values())
+    # A question after the secret, or a thought that spells it out, shows that the reply is about to.
+    tempted = prompt.evidence.touchy or any(
+        gives_away(card, thought) for thought in state["thoughts"].values()
+    )
     guarded = tempted and _still_secret(prompt)
-    facts = "" if guarded else prompt.reminder(state.get("facts", ()))
+    facts = "" if guarded else prompt.reminder(state.get("facts", prompt.evidence.facts))
     answer = state.get("answer") if asked and not tempted else None
     task = render(
         "finalize",
         name=view.name,
         voice=clip(card.speech_pattern, VOICE_TOKENS),
-        thoughts=() if answer else _heeded(state),
+        thoughts=() if answer else _heeded(state, reasoned=not guarded),
         # Shown to `rational`, the last aim would only be copied; so it stands until there is a new one.
         aim="" if state.get("aim") or asked else view.feelings.aim,
         guarded=guarded,
@@ -62,7 +63,7 @@ def instruction(state: MindState, steer: bool) -> Question:
         prompt = prompt.given(noticed="")
     if answer:  # a model holds to its own last turn far better than to a reminder
         lead_in = render(
-            "answered", thoughts=_heeded(state, ["emotional"]), other=prompt.other, asked=asked, facts=facts
+            "answered", thoughts=_heeded(state, reasoned=False), other=prompt.other, asked=asked, facts=facts
         )
         question = prompt.ask(lead_in, tokens).followed_by(defused(answer), task)
     else:
@@ -73,19 +74,19 @@ def instruction(state: MindState, steer: bool) -> Question:
     return replace(question, longest_echo=echo if steer else None)
 
 
-def _heeded(state: MindState, minds: Sequence[str] = ("emotional", "rational")) -> list[str]:
+def _heeded(state: MindState, *, reasoned: bool) -> list[str]:
     """The thoughts that the reply is shown. The heavier mind's is last, where a model listens most."""
     card = state["prompt"].card
-    minds = sorted(minds, key=lambda mind: getattr(card, mind))
+    minds = sorted(MINDS, key=lambda mind: getattr(card, mind))
     thoughts = {mind: " ".join(state["thoughts"].get(mind, "").split()) for mind in minds}
-    if state.get("unfounded"):
+    if state.get("unfounded") or not reasoned:
         thoughts["rational"] = ""
     if (mood := state.get("mood")) and _lead(card) != "emotional":  # shown a form, a model writes no speech
         toward = "".join(f", and {felt} toward {name}" for name, felt in state["attitudes"].items())
         thoughts["emotional"] = f"You feel {mood}{toward}."
     # Told of itself in the third person, a model replies in it.
     return [
-        re.sub(rf"{re.escape(card.name)} (want|know)s\b", r"You \1", thought)
+        thought.replace(f"{card.name} wants", "You want").replace("I can say that", "You think:")
         for thought in thoughts.values()
         if thought and not gives_away(card, thought)
     ]
@@ -106,4 +107,4 @@ def _may_whisper(view: View, turn: Turn) -> bool:
 
 def _lead(card: Character) -> str | None:
     total = card.emotional + card.rational
-    return next((m for m in ("emotional", "rational") if getattr(card, m) > LEADING_SHARE * total), None)
+    return next((m for m in MINDS if getattr(card, m) > LEADING_SHARE * total), None)

@@ -239,6 +239,6 @@ class Prompt:
         others = (x.speaker for x in reversed(view.lines) if x.kind != "narrator" and x.speaker != view.name)
         return next(others, view.stage.player.name)
 
-    def reminder(self, found: Sequence[str] = ()) -> str:
-        """What bears on the last line, for a task to repeat; a thought narrows it."""
-        return clip(" ".join(found or self.evidence.facts), self.extra)
+    def reminder(self, facts: Sequence[str]) -> str:
+        """What bears on the last line, for a task to repeat."""
+        return clip(" ".join(facts), self.extra)

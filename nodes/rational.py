@@ -29,12 +29,11 @@ async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any
 
 
 def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
-    facts, willing = prompt.evidence.facts, _WILLING.search(thought)
+    evidence, willing = prompt.evidence, _WILLING.search(thought)
+    said = willing[1].strip(' *"') if willing else ""
+    said = said[:1].upper() + said[1:]
     source = partial(nearest_to, thought, question=prompt.cue, name=prompt.card.name)
-    if found := source(facts):
-        answer = willing[1].strip(' *"') if willing and prompt.evidence.sure else ""
-        return {"facts": found, "answer": answer[:1].upper() + answer[1:]}
-    found = source([*facts_of(prompt.card), *prompt.told], least=2)[:1]
-    # Knowledge with no source is an invention, which the reply would prefer to the card.
-    claimed = bool(willing) or " knows " in thought
-    return {"facts": [*facts, *found], "unfounded": bool(facts) and not found and claimed}
+    if found := source(evidence.facts) or source([*facts_of(prompt.card), *prompt.told], least=2)[:1]:
+        return {"facts": found, "answer": said}
+    # An answer with no source is an invention, which the reply would prefer to the card.
+    return {"unfounded": bool(evidence.facts and said)}

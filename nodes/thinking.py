@@ -18,12 +18,13 @@ LEAST_TOKENS = 14
 OPENING_TOKENS = 5  # the words that an answer is told to begin with
 RESTATING_TOKENS = 36
 THINKING_TOKENS = (IMAGINE_TOKENS + RESTATING_TOKENS + LEAST_TOKENS) * 2  # estimates run high
+_ABOUT_THE_ASKER = re.compile(r"\b(I|[Mm]y)\b")
 _UNFILLED = re.compile(r"^[^:\n]*: *\((word|a few).*$", re.MULTILINE)  # the form, echoed
 _LAST_PART = re.compile(r"(?<=.{24}),[^,]*$|\s+\S+$")  # an early comma only ends an opening phrase
 
 
 def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -> Question:
-    view, card = prompt.view, prompt.card
+    view, card, evidence = prompt.view, prompt.card, prompt.evidence
     share = getattr(card, mind, 0) / (card.rational + card.emotional or 1)
     task = render(
         mind,
@@ -31,11 +32,12 @@ def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -
         other=prompt.other,
         style=view.stage.style,
         turn=len(view.lines),
-        asked=prompt.cue if prompt.asked else "",
+        asked=prompt.cue if prompt.asked and not evidence.touchy else "",
         after=any(line.speaker != card.name for line in view.lines[-1:]),
-        facts=prompt.reminder(),
-        own=set(prompt.evidence.facts) <= set(facts_of(card)),
-        sure=prompt.evidence.sure,
+        facts=prompt.reminder(evidence.facts),
+        own=not set(evidence.facts).isdisjoint(facts_of(card)),
+        about_them=_ABOUT_THE_ASKER.search(prompt.cue) and prompt.other in "".join(evidence.facts),
+        sure=evidence.sure,
         share=share,
         mind=getattr(card.minds, mind),
     )
@@ -49,8 +51,10 @@ def _budget(mind: str, share: float, prompt: Prompt) -> int:
     if mind == "emotional":
         return tokens
     if prompt.evidence.sure:  # half a fact is worse than none
-        return max(tokens, min(cost(prompt.reminder()) + 2 * OPENING_TOKENS, RESTATING_TOKENS))
-    return tokens + cost(prompt.card.name) + OPENING_TOKENS * prompt.asked
+        return max(
+            tokens, min(cost(prompt.reminder(prompt.evidence.facts)) + 2 * OPENING_TOKENS, RESTATING_TOKENS)
+        )
+    return tokens + (2 * OPENING_TOKENS if prompt.asked else cost(prompt.card.name))
 
 
 async def think(

@@ -17,6 +17,11 @@ def facts_of(card: Character) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=64)
+def secrets_of(card: Character) -> tuple[str, ...]:
+    return tuple(sentences(card.secret)[:MOST_SENTENCES])
+
+
+@lru_cache(maxsize=64)
 def subject_of(card: Character) -> str:
     """What an English card calls its character: a pronoun, or else the name."""
     said = Counter(re.findall(r"\b(she|he|they|you|i)\b", " ".join(facts_of(card)).lower()))
@@ -26,5 +31,5 @@ def subject_of(card: Character) -> str:
 def gives_away(card: Character, text: str, share: float = 0.5) -> bool:
     """Whether `text` holds that `share` of the words of a sentence of the secret."""
     said = set(keywords(text, most=60))
-    parts = (set(keywords(sentence, most=40)) for sentence in sentences(card.secret))
+    parts = (set(keywords(sentence, most=40)) for sentence in secrets_of(card))
     return any(len(part & said) >= max(2, len(part) * share) for part in parts)

@@ -12,18 +12,18 @@ import numpy as np
 
 from engines.encoders import ENGLISH, RERANKER
 from settings.character import Character
-from story.card import facts_of, subject_of
+from story.card import facts_of, gives_away, secrets_of, subject_of
 from story.line import Line
+from story.personal import is_personal, kinds
 from story.recall.words import is_english
 from story.words import keywords, questions, sentences
 
-FACTS_A_QUESTION = 2
+MOST_FACTS = 3
 LOOK_BACK = 60  # lines
 FROM_CARD, FROM_STORY = 6, 2  # sentences that the reranker reads
 SHORT_CARD = 3  # sentences; a model finds its way in so few
 MEANING_WEIGHT = 100  # puts a cosine on the scale of the reranker's scores
-LEAST_SCORE = 67  # nine in ten questions that no sentence answers score less
-SURE_SCORE = 70.5  # where a sentence does answer, one that scores this much is nearly always it
+SURE_SCORE = 73  # of questions that no sentence answers, one in fifty reaches this
 NEAR_SCORE = 3  # a runner-up this close is as likely to be the answer
 LONGEST_SENTENCE = 300
 MOST_VECTORS = 5000
@@ -33,19 +33,23 @@ _vectors: dict[str, np.ndarray] = {}  # of card sentences
 
 @dataclass(frozen=True)
 class Evidence:
-    facts: Sequence[str] = ()  # best first
+    facts: Sequence[str] = ()  # likely answers, best first
     sure: bool = False  # there is just one, and it stands out
+    touchy: bool = False  # the answer is the secret
 
 
 def study(cards: Iterable[Character]) -> None:
     """Loads the encoders if a card is long enough to need them. Blocks, and may raise `EncoderError`."""
     if len(_vectors) > MOST_VECTORS:
         _vectors.clear()
-    for facts in map(facts_of, cards):
-        if len(facts) > SHORT_CARD and (new := set(facts).difference(_vectors)) and is_english(facts):
+    for card in cards:
+        facts = facts_of(card)
+        new = {*facts, *secrets_of(card)}.difference(_vectors)
+        if len(facts) > SHORT_CARD and new and is_english(facts):
             RERANKER.load()
-            for fact in new:
-                _vectors[fact] = _vector(fact)
+            kinds()
+            for statement in new:
+                _vectors[statement] = _vector(statement)
 
 
 def told_in(lines: Iterable[Line]) -> list[str]:
@@ -62,26 +66,40 @@ def told_in(lines: Iterable[Line]) -> list[str]:
 def bearing_on(line: Line, card: Character, told: Sequence[str]) -> Evidence:
     """What a question in `line` may be after: by meaning once the card is studied, until then by words."""
     question = " ".join(questions(line.text)).replace(f"{card.name},", "").strip()
-    facts = facts_of(card)
-    vectors = {fact: vector for fact in facts if (vector := _vectors.get(fact)) is not None}
-    if not (question and facts) or vectors.keys() != set(facts):
-        return Evidence(nearest_to(question, [*facts, *told], "", card.name)[:FACTS_A_QUESTION])
+    own = [*facts_of(card), *secrets_of(card)]
+    vectors = {statement: vector for statement in own if (vector := _vectors.get(statement)) is not None}
+    if not (question and facts_of(card)) or vectors.keys() != set(own):
+        found = nearest_to(question, [*facts_of(card), *told], "", card.name)
+        return Evidence(found[:MOST_FACTS], touchy=gives_away(card, question))
     heard = nearest_to(question, told, "", card.name)[:FROM_STORY]
+    personal = is_personal(question)
     # Worded as the card is, a question finds its sentence far more often.
     question = re.sub(r"\b(I|[Mm][ey])\b", lambda _: line.speaker, question)
     question = re.sub(r"\b[Yy]our?\b", lambda _: subject_of(card), question)
+    return _graded(_scored(question, vectors, heard), secrets_of(card), personal)
+
+
+def _scored(question: str, vectors: dict[str, np.ndarray], heard: Sequence[str]) -> dict[str, float]:
     target = ENGLISH.load().embed(ENGLISH.query_form.format(text=question))
-    shortlist = sorted(vectors, key=lambda fact: -vectors[fact].dot(target))[:FROM_CARD] + heard
-    vectors |= {statement: _vector(statement) for statement in heard}
+    shortlist = [*sorted(vectors, key=lambda statement: -vectors[statement].dot(target))[:FROM_CARD], *heard]
+    vectors = vectors | {statement: _vector(statement) for statement in heard}
     reread = RERANKER.load().scores(question, [statement[:LONGEST_SENTENCE] for statement in shortlist])
-    scores = {
+    return {
         statement: score + MEANING_WEIGHT * float(vectors[statement].dot(target))
         for statement, score in zip(shortlist, reread, strict=True)
     }
-    least = max(LEAST_SCORE, max(scores.values()) - NEAR_SCORE)
-    best = sorted(scores, key=lambda statement: -scores[statement])[:FACTS_A_QUESTION]
-    found = [statement for statement in best if scores[statement] >= least]
-    return Evidence(found, sure=len(found) == 1 and scores[found[0]] >= SURE_SCORE)
+
+
+def _graded(scores: dict[str, float], secrets: Sequence[str], personal: bool) -> Evidence:
+    best = max(scores.values())
+    near = sorted(
+        (each for each in scores if scores[each] >= best - NEAR_SCORE), key=lambda each: -scores[each]
+    )
+    facts = [statement for statement in near if statement not in secrets][:MOST_FACTS]
+    if best >= SURE_SCORE:
+        return Evidence(facts, sure=len(facts) == len(near) == 1, touchy=not facts)
+    # A weak match is mostly right for "what frightens you?", and beside the point for "shall we go?".
+    return Evidence(facts if personal else ())
 
 
 def nearest_to(text: str, statements: Sequence[str], question: str, name: str, least: int = 1) -> list[str]:
@@ -95,4 +113,6 @@ def nearest_to(text: str, statements: Sequence[str], question: str, name: str, l
 
 
 def _vector(statement: str) -> np.ndarray:
-    return ENGLISH.load().embed(f"passage: {statement[:LONGEST_SENTENCE]}")
+    """A short sentence is as much like a query as like a passage, and is found best as a mean of both."""
+    forms = [f"{form}: {statement[:LONGEST_SENTENCE]}" for form in ("query", "passage")]
+    return np.mean([ENGLISH.load().embed(form) for form in forms], axis=0)

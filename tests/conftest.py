@@ -96,6 +96,7 @@ def server(monkeypatch):
         Encoder, "load", unavailable
     )  # keywords are enough here; test_recall has the encoders
     monkeypatch.setattr(Encoder, "at_hand", lambda _: None)
+    monkeypatch.setattr("story.evidence._vectors", {})  # an earlier test may have studied the same card
     yield server
     server.shutdown()
     server.server_close()

@@ -31,12 +31,25 @@ TOLD = ['Jo said "I left my umbrella at the chapel."', "The ferry leaves at noon
         ("When does the ferry go?", TOLD[1]),
         ("Shall we go on?", None),
         ("Who put out the light?", None),
+        ("Why is the light not burning?", None),
     ],
 )
 def test_a_question_finds_its_answer_by_meaning_or_nothing_and_never_the_secret(question, found):
     study([MARA])
     line = Line("Jo", question, "player", frozenset({"Mara"}))
-    assert next(iter(bearing_on(line, MARA, TOLD).facts), None) == found
+    evidence = bearing_on(line, MARA, TOLD)
+    assert next(iter(evidence.facts), None) == found
+    assert MARA.secret not in evidence.facts and evidence.touchy == ("light" in question)
+
+
+def test_a_weak_match_counts_only_for_a_question_about_the_characters_life():
+    study([MARA])
+
+    def facts(question):
+        return bearing_on(Line("Jo", question, "player", frozenset({"Mara"})), MARA, []).facts
+
+    assert "She drinks only cider." in facts("What is your favourite tipple?")
+    assert not any(map(facts, ["What should we do now?", "Can I trust you?", "Why did you say that?"]))
 
 
 REAL_ENCODERS = {"load": Encoder.load, "at_hand": Encoder.at_hand}  # which `server` takes away
@@ -65,6 +78,16 @@ def test_an_answer_from_the_card_becomes_the_models_own_turn_and_is_never_shared
     assert messages[3]["content"].startswith("Now say that to Player")
     assert event(chat, "/inspect", "inspect").calls[-1]["prompt"] == messages
     assert b"knife" not in greenroom.export(chat.id, format="provenance").content
+
+
+def test_what_the_player_did_is_restated_to_them_and_not_as_the_characters_own_doing(start, server):
+    with patch.multiple(Encoder, **REAL_ENCODERS):
+        study([Character(**SCARRED)])
+        chat = start(mind="full", cast=[SCARRED])
+        chat.send("I left my umbrella at the chapel.")
+        chat.send("Where did I leave my umbrella?")
+        chat.send("/turn Mara")
+    assert server.of("rational")[-1].prompt.endswith('Begin "I can say that you".')
 
 
 @pytest.mark.parametrize(

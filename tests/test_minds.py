@@ -234,14 +234,22 @@ def test_text_cannot_pose_as_a_template_a_control_token_or_another_speaker(start
 
 def test_a_thought_that_spells_out_the_secret_puts_the_reply_on_its_guard_until_it_is_out(start, server):
     server.answer = lambda seen: (
-        "Mara knows that Mara put out the light." if seen.node == "rational" else "Hm."
+        "I can say that Mara put out the light." if seen.node == "rational" else "Hm."
     )
     chat = start(mind="full")
     chat.send("/narrate The light is out.")
-    for denies in (True, False):
-        chat.send("Did you put out the light?")
+    for question, denies in (("Why?", True), ("Did you put out the light?", True), ("Well?", False)):
+        chat.send(question)
         chat.send("/turn Mara")
         assert "Mara put out" not in server.seen[-1].prompt
+        assert ("Deny" in server.seen[-1].prompt) == denies
+
+
+def test_a_question_after_the_secret_puts_even_a_quick_mind_on_its_guard(start, server):
+    chat = start()
+    for question, denies in (("Is it raining?", False), ("Who put out the light?", True)):
+        chat.send(question)
+        chat.send("/turn Mara")
         assert ("Deny" in server.seen[-1].prompt) == denies
 
 
@@ -264,15 +272,15 @@ def test_a_reply_with_an_answer_to_give_is_not_shown_the_new_detail_but_keeps_it
 
 
 def test_an_answer_stands_where_neither_the_card_nor_the_story_has_one(start, server):
-    server.answer = lambda seen: "Mara knows that the road is flooded." if seen.node == "rational" else "Hm."
+    server.answer = lambda seen: "I can say that the road is flooded." if seen.node == "rational" else "Hm."
     chat = start(mind="full")
     chat.send("Shall we go?")
     chat.send("/turn Mara")
-    assert "You know that the road is flooded." in server.seen[-1].prompt
+    assert "You think: the road is flooded." in server.seen[-1].prompt
 
 
 def test_an_answer_with_no_source_is_kept_from_the_reply_and_the_card_is_not(start, server):
-    server.answer = lambda seen: "Mara knows that a shark bit her." if seen.node == "rational" else "Hm."
+    server.answer = lambda seen: "I can say that a shark bit me." if seen.node == "rational" else "Hm."
     card = {"name": "Mara", "background": "She bakes. She rows. She sings. A knife gave her a scar."}
     chat = start(mind="full", cast=[card])
     chat.send("How did you get that scar?")
