@@ -51,9 +51,8 @@ def _budget(mind: str, share: float, prompt: Prompt) -> int:
     if mind == "emotional":
         return tokens
     if prompt.evidence.sure:  # half a fact is worse than none
-        return max(
-            tokens, min(cost(prompt.reminder(prompt.evidence.facts)) + 2 * OPENING_TOKENS, RESTATING_TOKENS)
-        )
+        fact = prompt.reminder(prompt.evidence.facts)
+        return max(tokens, min(cost(fact) + 2 * OPENING_TOKENS, RESTATING_TOKENS))
     return tokens + (2 * OPENING_TOKENS if prompt.asked else cost(prompt.card.name))
 
 

@@ -47,7 +47,7 @@ def study(cards: Iterable[Character]) -> None:
         new = {*facts, *secrets_of(card)}.difference(_vectors)
         if len(facts) > SHORT_CARD and new and is_english(facts):
             RERANKER.load()
-            kinds()
+            kinds()  # now, so that the first question does not wait
             for statement in new:
                 _vectors[statement] = _vector(statement)
 
@@ -92,9 +92,8 @@ def _scored(question: str, vectors: dict[str, np.ndarray], heard: Sequence[str])
 
 def _graded(scores: dict[str, float], secrets: Sequence[str], personal: bool) -> Evidence:
     best = max(scores.values())
-    near = sorted(
-        (each for each in scores if scores[each] >= best - NEAR_SCORE), key=lambda each: -scores[each]
-    )
+    ranked = sorted(scores, key=lambda statement: -scores[statement])
+    near = [statement for statement in ranked if scores[statement] >= best - NEAR_SCORE]
     facts = [statement for statement in near if statement not in secrets][:MOST_FACTS]
     if best >= SURE_SCORE:
         return Evidence(facts, sure=len(facts) == len(near) == 1, touchy=not facts)
