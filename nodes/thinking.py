@@ -17,7 +17,8 @@ WHOLE_TOKENS = 28  # for a mind with all of the weight; each one delays the firs
 LEAST_TOKENS = 14
 OPENING_TOKENS = 5  # the words that an answer is told to begin with
 RESTATING_TOKENS = 36
-THINKING_TOKENS = (IMAGINE_TOKENS + RESTATING_TOKENS + LEAST_TOKENS) * 2  # estimates run high
+# The reply is shown an answer twice, and estimates run high.
+THINKING_TOKENS = (IMAGINE_TOKENS + 2 * RESTATING_TOKENS + LEAST_TOKENS) * 2
 _ABOUT_THE_ASKER = re.compile(r"\b(I|[Mm]y)\b")
 _UNFILLED = re.compile(r"^[^:\n]*: *\((word|a few).*$", re.MULTILINE)  # the form, echoed
 _LAST_PART = re.compile(r"(?<=.{24}),[^,]*$|\s+\S+$")  # an early comma only ends an opening phrase

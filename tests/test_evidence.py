@@ -75,7 +75,7 @@ def test_an_answer_from_the_card_becomes_the_models_own_turn_and_is_never_shared
     chat, messages = ask_about_the_scar(start, either_server, "I can say that a knife gave me this scar.")
     assert [message["role"] for message in messages] == ["system", "user", "assistant", "user"]
     assert messages[2]["content"] == "A knife gave me this scar."
-    assert messages[3]["content"].startswith("Now say that to Player")
+    assert messages[3]["content"].startswith('Now say "A knife gave me this scar." to Player')
     assert event(chat, "/inspect", "inspect").calls[-1]["prompt"] == messages
     assert b"knife" not in greenroom.export(chat.id, format="provenance").content
 
