@@ -31,10 +31,7 @@ def instruction(state: MindState, steer: bool) -> Question:
     to_player = bool(view.lines) and view.lines[-1].kind == "player"
     asked = prompt.cue if to_player and prompt.asked else ""
     stale = steer and repeating(view.lines)
-    # A question after the secret, or a thought that spells it out, shows that the reply is about to.
-    tempted = prompt.evidence.touchy or any(
-        gives_away(card, thought) for thought in state["thoughts"].values()
-    )
+    tempted = _tempted(state)
     guarded = tempted and _still_secret(prompt)
     facts = "" if guarded else prompt.reminder(state.get("facts", prompt.evidence.facts))
     answer = state.get("answer") if asked and not tempted else None
@@ -91,6 +88,14 @@ def _heeded(state: MindState, *, reasoned: bool) -> list[str]:
         for thought in thoughts.values()
         if thought and not gives_away(card, thought)
     ]
+
+
+def _tempted(state: MindState) -> bool:
+    """A question after the secret, or a thought that spells it out, shows that the reply is about to."""
+    prompt, thoughts = state["prompt"], state["thoughts"]
+    exchange = f"{prompt.cue} {thoughts.get('rational', '')}"  # "Pearls." tells all, after "What is in it?"
+    telling = [*thoughts.values(), *[exchange] * prompt.asked]
+    return prompt.evidence.touchy or any(gives_away(prompt.card, text) for text in telling)
 
 
 def _still_secret(prompt: Prompt) -> bool:

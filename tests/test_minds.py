@@ -245,6 +245,14 @@ def test_a_thought_that_spells_out_the_secret_puts_the_reply_on_its_guard_until_
         assert ("Deny" in server.seen[-1].prompt) == denies
 
 
+def test_an_answer_that_tells_the_secret_only_with_its_question_is_held_back(start, server):
+    server.answer = lambda seen: "I can say that it is pearls." if seen.node == "rational" else "Hm."
+    chat = start(mind="full", cast=[{"name": "Mara", "secret": "The tin box holds stolen pearls."}])
+    chat.send("What is in the tin box?")
+    chat.send("/turn Mara")
+    assert "it is pearls" not in server.seen[-1].prompt and "Deny" in server.seen[-1].prompt
+
+
 def test_a_question_after_the_secret_puts_even_a_quick_mind_on_its_guard(start, server):
     chat = start()
     for question, denies in (("Is it raining?", False), ("Who put out the light?", True)):
