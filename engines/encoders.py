@@ -48,12 +48,12 @@ def fetch(repo: str, name: str, download: bool) -> Path:
 
 def map_weights(path: Path) -> dict[str, np.ndarray]:
     """Maps a safetensors file. Of a large vocabulary, only the rows in use are then ever read."""
-    with path.open("rb") as file:
-        size = int.from_bytes(file.read(8), "little")
-        header = json.loads(file.read(size))
+    file = np.memmap(path, mode="r")  # once: every map holds a descriptor, and macOS allows only 256
+    start = 8 + int.from_bytes(file[:8].tobytes(), "little")
+    header = json.loads(file[8:start].tobytes())
     return {
-        name.removeprefix("bert."): np.memmap(
-            path, "<f4", "r", 8 + size + tensor["data_offsets"][0], tuple(tensor["shape"])
+        name.removeprefix("bert."): np.ndarray(
+            tensor["shape"], "<f4", file, start + tensor["data_offsets"][0]
         )
         for name, tensor in header.items()
         if tensor.get("dtype") == "F32"

@@ -1,7 +1,7 @@
 """A stand-in model server that speaks both OpenAI's protocol and Ollama's, and records what it is sent."""
 
 import json
-import select
+import selectors
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -131,8 +131,12 @@ class Handler(BaseHTTPRequestHandler):
             self.piece({"content": ""}, reply)
 
     def wait(self, seconds):
-        if seconds and select.select([self.connection], [], [], seconds)[0]:
-            raise ConnectionResetError
+        if not seconds:
+            return
+        with selectors.DefaultSelector() as selector:  # select() refuses a descriptor above 1023
+            selector.register(self.connection, selectors.EVENT_READ)
+            if selector.select(seconds):
+                raise ConnectionResetError
 
     def piece(self, delta, last=None):
         if self.ollama:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import huggingface_hub
 import numpy as np
+import psutil
 import pytest
 
 from engines import encoders
@@ -332,6 +333,13 @@ def test_the_graph_reproduces_the_published_model():
     )
     assert model.score(query, answer) == pytest.approx(8.607, abs=0.5)
     assert model.score(query, "Berlin is well known for its museums.") == pytest.approx(-4.320, abs=0.5)
+
+
+def test_a_loaded_model_keeps_few_files_open():
+    model = replace(encoders.RERANKER)
+    before = psutil.Process().num_fds()
+    model.load()
+    assert psutil.Process().num_fds() - before < 10
 
 
 def test_importing_loads_no_runtime():
