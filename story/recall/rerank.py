@@ -10,7 +10,6 @@ from story.recall.words import excerpt, is_latin, keywords
 from story.words import questions, sentences
 
 SHORTLIST = 16
-WEIGHT = 0.4
 
 
 def worth_reranking(query: str) -> bool:
@@ -31,5 +30,5 @@ def rerank(
 
     head = order[:SHORTLIST]
     reread = model.scores(query, [passage(position) for position in head])
-    rescored = dict(zip(head, scores[head] + WEIGHT * np.array(reread), strict=True))
+    rescored = dict(zip(head, scores[head] + reread, strict=True))
     return sorted(head, key=lambda position: -rescored[position]) + order[SHORTLIST:]
