@@ -3,13 +3,11 @@
 from dataclasses import replace
 
 from engines.tokens import clip
-from nodes.prompt import Prompt
 from nodes.question import FACT_ECHO, NO_ECHO, SHORT_ECHO, Question
 from nodes.state import MindState, Turn
 from nodes.wording import defused, render
 from settings.character import Character
 from story.card import gives_away
-from story.evidence import LOOK_BACK
 from story.repetition import repeating
 from story.view import View
 
@@ -17,7 +15,6 @@ MINDS = ("emotional", "rational")
 LEADING_SHARE = 0.6
 WHISPER_EVERY = 7
 VOICE_TOKENS = 40
-SPELT_OUT = 0.8  # of a secret's words; talk about its subject holds fewer
 
 
 def instruction(state: MindState, steer: bool) -> Question:
@@ -32,9 +29,9 @@ def instruction(state: MindState, steer: bool) -> Question:
     asked = prompt.cue if to_player and prompt.asked else ""
     stale = steer and repeating(view.lines)
     tempted = _tempted(state)
-    guarded = tempted and _still_secret(prompt)
+    guarded = tempted and prompt.still_secret
     facts = "" if guarded else prompt.reminder(state.get("facts", prompt.evidence.facts))
-    answer = state.get("answer") if asked and not tempted else None
+    answer = state.get("answer") if asked and (prompt.cornered or not tempted) else None
     task = render(
         "finalize",
         name=view.name,
@@ -96,12 +93,6 @@ def _tempted(state: MindState) -> bool:
     exchange = f"{prompt.cue} {thoughts.get('rational', '')}"  # "Pearls." tells all, after "What is in it?"
     telling = [*thoughts.values(), *[exchange] * prompt.asked]
     return prompt.evidence.touchy or any(gives_away(prompt.card, text) for text in telling)
-
-
-def _still_secret(prompt: Prompt) -> bool:
-    """Once it has been said aloud, a character is free to own up: a second accusation may crack them."""
-    earlier = prompt.view.lines[-LOOK_BACK:-1]
-    return not any(gives_away(prompt.card, line.text, SPELT_OUT) for line in earlier)
 
 
 def _may_whisper(view: View, turn: Turn) -> bool:

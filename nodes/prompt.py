@@ -21,7 +21,8 @@ from nodes.window import asides, window_start
 from nodes.wording import defused, render
 from settings.character import Character
 from settings.errors import GreenroomError
-from story.evidence import Evidence
+from story.card import gives_away
+from story.evidence import LOOK_BACK, Evidence
 from story.line import Line
 from story.lore import triggered
 from story.notes import Note
@@ -34,6 +35,7 @@ CUE_TOKENS = 40
 MIN_HISTORY = 100
 EXTRA_SHARE = 0.04  # of the free room, for each of: asides' places, state, notes, cued notes, facts
 EXTRA_MOST = 250
+SPELT_OUT = 0.8  # of a secret's words; talk about its subject holds fewer
 
 
 @dataclass(frozen=True)
@@ -238,6 +240,19 @@ class Prompt:
         view = self.view
         others = (x.speaker for x in reversed(view.lines) if x.kind != "narrator" and x.speaker != view.name)
         return next(others, view.stage.player.name)
+
+    @property
+    def still_secret(self) -> bool:
+        """Once it has been said aloud, a character is free to own up: a second accusation may crack them."""
+        return not any(map(self._spells_secret_out, self.view.lines[-LOOK_BACK:-1]))
+
+    @property
+    def cornered(self) -> bool:
+        """Whether the last line calls for a cover story. An outright accusation is simply denied."""
+        return self.evidence.touchy and not any(map(self._spells_secret_out, self.view.lines[-LOOK_BACK:]))
+
+    def _spells_secret_out(self, line: Line) -> bool:
+        return gives_away(self.card, line.text, SPELT_OUT)
 
     def reminder(self, facts: Sequence[str]) -> str:
         """What bears on the last line, for a task to repeat."""

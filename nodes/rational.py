@@ -11,7 +11,7 @@ from nodes.prompt import Prompt
 from nodes.question import NO_ECHO
 from nodes.state import Context, MindState
 from nodes.thinking import question_for, think
-from story.card import facts_of
+from story.card import facts_of, hints_at
 from story.evidence import nearest_to
 
 _WISH = re.compile(r"\bwants?:? (to [^\n*\"]{3,})", re.IGNORECASE)
@@ -32,6 +32,8 @@ def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
     evidence, willing = prompt.evidence, _WILLING.search(thought)
     said = willing[1].strip(' *"') if willing else ""
     said = said[:1].upper() + said[1:]
+    if prompt.cornered:
+        return {} if hints_at(prompt.card, said, prompt.cue) else {"answer": said}
     source = partial(nearest_to, thought, question=prompt.cue, name=prompt.card.name)
     if found := source(evidence.facts) or source([*facts_of(prompt.card), *prompt.told], least=2)[:1]:
         return {"facts": found, "answer": said}

@@ -70,5 +70,5 @@ class MindState(MindInput, total=False):
     attitudes: dict[str, str]
     aim: str
     facts: list[str]  # what `rational` pointed to, word for word
-    answer: str  # a fact that `rational` is willing to tell, in the first person
+    answer: str  # a fact that `rational` is willing to tell, or a cover story, in the first person
     unfounded: bool  # the card or the story has an answer, and this is not it

@@ -33,3 +33,9 @@ def gives_away(card: Character, text: str, share: float = 0.5) -> bool:
     said = set(keywords(text, most=60))
     parts = (set(keywords(sentence, most=40)) for sentence in secrets_of(card))
     return any(len(part & said) >= max(2, len(part) * share) for part in parts)
+
+
+def hints_at(card: Character, answer: str, question: str) -> bool:
+    """Whether `answer` holds any word of the secret that `question` did not."""
+    added = set(keywords(answer, most=60)).difference(keywords(question, most=40))
+    return any(added.intersection(keywords(sentence, most=40)) for sentence in secrets_of(card))
