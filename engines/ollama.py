@@ -106,11 +106,11 @@ class OllamaEngine(Engine):
             yield
         except ollama.ResponseError as error:
             raise self.refused(error.status_code, error.error) from None
-        except (ConnectionError, httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL):
+        except ConnectionError, httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL:
             raise self.unreachable() from None
         except httpx.HTTPError:
             raise self.cut_off() from None
-        except (ValueError, TypeError, AttributeError):
+        except ValueError, TypeError, AttributeError:
             raise self.malformed() from None
 
     def unreachable(self) -> ModelError:

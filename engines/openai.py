@@ -147,5 +147,5 @@ class OpenAIEngine(Engine):
             raise self.unreachable() from None
         except httpx2.HTTPError:
             raise self.cut_off() from None
-        except (ValueError, TypeError, AttributeError, LookupError):
+        except ValueError, TypeError, AttributeError, LookupError:
             raise self.malformed() from None

@@ -4,12 +4,9 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def in_daemon_thread(work: Callable[[], T]) -> asyncio.Future[T]:
+def in_daemon_thread[T](work: Callable[[], T]) -> asyncio.Future[T]:
     """Like `asyncio.to_thread`, except that quitting does not wait for the work."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()

@@ -27,7 +27,7 @@ class Studio:
         self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
 
     @classmethod
-    def own(cls) -> "Studio":
+    def own(cls) -> Studio:
         """The studio of whoever runs the program."""
         return cls(Models(load_settings()), Library(home()), Archive(open_database(home()), home()))
 

@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from contextlib import aclosing, closing
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from graph.session import Session
 from graph.studio import Studio
@@ -27,8 +27,6 @@ from settings.scene import Scene
 from settings.servers import load_settings
 
 __all__ = ["AsyncChat", "Chat", "Event", "GreenroomError", "Lines", "Message", "Token"]
-
-T = TypeVar("T")
 
 
 class Lines(list[Message]):
@@ -133,7 +131,7 @@ class Chat(_Seat):
         with closing(self.stream(text)) as events:
             return self._lines(events)
 
-    def stream(self, text: str) -> Generator[Event, None, None]:
+    def stream(self, text: str) -> Generator[Event]:
         """The same, as events; a failure is an `error` event. Leaving the loop early stops the run."""
         events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
         end = self._start(text, events.put)
@@ -148,7 +146,7 @@ class AsyncChat(_Seat):
         async with aclosing(self.stream(text)) as events:
             return self._lines([event async for event in events])
 
-    async def stream(self, text: str) -> AsyncGenerator[Event, None]:
+    async def stream(self, text: str) -> AsyncGenerator[Event]:
         events: asyncio.Queue[Event | None] = asyncio.Queue()
         caller = asyncio.get_running_loop()
 
@@ -178,5 +176,5 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def _submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+def _submit[T](work: Coroutine[Any, Any, T]) -> Future[T]:
     return asyncio.run_coroutine_threadsafe(work, _loop())

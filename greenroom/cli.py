@@ -39,7 +39,7 @@ def main() -> None:
             )
     except GreenroomError as error:
         sys.exit(_printable(str(error)))
-    except (KeyboardInterrupt, BrokenPipeError):
+    except KeyboardInterrupt, BrokenPipeError:
         sys.exit(130)
 
 

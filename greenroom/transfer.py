@@ -96,7 +96,7 @@ def _kind_of(library: Library, name: str) -> str:
 
 
 @contextmanager
-def _archive() -> Iterator["Archive"]:
+def _archive() -> Iterator[Archive]:
     from story.archive import Archive
     from story.database import open_database
 

@@ -79,7 +79,7 @@ class Message(Event):
     hidden: bool = False  # the player sees it, and no model does
 
     @classmethod
-    def of(cls, line: Line) -> "Message":
+    def of(cls, line: Line) -> Message:
         reach = (line.whisper, line.listeners, is_hidden(line))
         return cls(line.id, line.speaker, line.text, line.status, line.kind, *reach)
 

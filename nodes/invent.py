@@ -5,7 +5,7 @@ No call sees an earlier character's card, so that nobody's secret can stray into
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from engines.base import Engine, ModelError, Progress
 from nodes.calling import Answer
@@ -34,7 +34,6 @@ _ROW = re.compile(
 _PARTS = re.compile(r"[,，、(]| [-–—] ")
 
 Rows = list[tuple[str, str]]
-Found = TypeVar("Found")
 
 
 async def invent(engine: Engine, idea: str, progress: Progress) -> dict[str, Any]:
@@ -59,7 +58,7 @@ async def invent(engine: Engine, idea: str, progress: Progress) -> dict[str, Any
     return scene
 
 
-async def _ask(engine: Engine, task: str, read: Callable[[Rows], Found | None]) -> Found:
+async def _ask[Found](engine: Engine, task: str, read: Callable[[Rows], Found | None]) -> Found:
     question = Question(engine, ((render("invent"),), (task,)), ANSWER_TOKENS, temperature=0.8)
     for _ in range(ATTEMPTS):
         text = without_reasoning(await Answer("invent", question).listen())

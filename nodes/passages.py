@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import TypeVar
 
 from engines.tokens import clip
 from nodes.question import cost
@@ -11,8 +10,6 @@ from nodes.wording import defused
 from story.line import Line
 from story.notes import Note
 from story.provenance import Section
-
-Item = TypeVar("Item", Line, Note)
 
 
 @lru_cache(maxsize=4096)
@@ -42,7 +39,7 @@ def section(text: str, heading: str = "") -> Section:
     return (f"{heading}\n{text}".strip(),) if text else ()
 
 
-def fitting(items: Iterable[Item], budget: int) -> list[Item]:
+def fitting[Item: (Line, Note)](items: Iterable[Item], budget: int) -> list[Item]:
     kept = []
     for item in items:
         size = item.tokens if isinstance(item, Line) else cost(item.text) + 2

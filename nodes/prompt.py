@@ -51,7 +51,7 @@ class Prompt:
     noticed: str = ""  # imagined in this turn
     noticed_early: bool = False  # before the last line, so that the server may have read it already
 
-    def given(self, **found: Any) -> "Prompt":
+    def given(self, **found: Any) -> Prompt:
         """Like `replace`, but keeps the window and all else that does not depend on the last line."""
         prompt = copy.copy(self)
         vars(prompt).update(found)

@@ -23,11 +23,11 @@ class Question:
     temperature: float = 0.7
     longest_echo: int | None = None
 
-    def sober(self) -> "Question":
+    def sober(self) -> Question:
         """For a question with a right answer."""
         return replace(self, temperature=min(self.temperature, SOBER_TEMPERATURE))
 
-    def followed_by(self, answer: str, task: str) -> "Question":
+    def followed_by(self, answer: str, task: str) -> Question:
         """The same conversation, in which the model gave `answer`."""
         return replace(self, sections=(*self.sections, TURN, (answer,), TURN, (task,)))
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -20,7 +20,6 @@ UNSAVED = "(unsaved)"  # stands for a file's name where only its folder is known
 # tomllib's time and memory grow with the square of the number of a key's parts.
 _DEEP_KEY = re.compile(r"""[\n\[{,](?:[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){200}""")
 Key = Sequence[str | int]
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Strict(BaseModel):
@@ -96,7 +95,7 @@ def _check_size(path: Path, size: int) -> None:
         raise GreenroomError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
 
 
-def validate(model: type[Model], data: Any, path: Path | None = None) -> Model:
+def validate[Model: BaseModel](model: type[Model], data: Any, path: Path | None = None) -> Model:
     """`data` as a `model`. `path` is the file that it came from, if any."""
     try:
         return model.model_validate(data)
@@ -136,5 +135,5 @@ def line_of(path: Path, key: Key) -> int:
 def _depth(data: Any, key: Key) -> int:
     try:
         return 1 + _depth(data[key[0]], key[1:])
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return 0

@@ -25,7 +25,7 @@ def is_picture(name: object) -> bool:
 
 
 @contextmanager
-def opened(content: bytes) -> Iterator["Image"]:
+def opened(content: bytes) -> Iterator[Image]:
     """The picture, of which only the header has been read so far."""
     from PIL import Image
 
@@ -41,7 +41,7 @@ def opened(content: bytes) -> Iterator["Image"]:
             yield picture
     except Image.DecompressionBombError:
         raise too_many from None
-    except (OSError, SyntaxError, ValueError, IndexError):
+    except OSError, SyntaxError, ValueError, IndexError:
         raise GreenroomError("The picture is damaged, or is not a PNG, JPEG, WebP or GIF.") from None
 
 
@@ -55,7 +55,7 @@ def suffix_of(content: bytes) -> str:
 def thumbnail(path: Path) -> str:
     try:
         return _thumbnail(path, path.stat().st_mtime_ns)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise GreenroomError(f"The picture {path} is missing.") from None
 
 

@@ -57,7 +57,7 @@ class Postgres:
     def __init__(self, url: str) -> None:
         try:
             self._url = sa.make_url(url)
-        except (sa.exc.ArgumentError, ValueError):  # its message may quote a password
+        except sa.exc.ArgumentError, ValueError:  # its message may quote a password
             self._url = sa.URL.create("unknown")
         if self._url.drivername.partition("+")[0] not in ("postgres", "postgresql"):
             raise GreenroomError("Write GREENROOM_DATABASE_URL as postgresql://USER:PASSWORD@HOST/DATABASE.")

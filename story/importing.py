@@ -29,7 +29,7 @@ Progress = Callable[[int, int, str], None]
 def import_files(
     sources: Sequence[Source],
     library: Library,
-    archive: "Archive | Callable[[], Archive]",
+    archive: Archive | Callable[[], Archive],
     progress: Progress = lambda done, total, file: None,
     nearby: Nearby = lambda depth: (),
 ) -> Report:
@@ -53,7 +53,7 @@ class _Import:
         self,
         intake: Intake,
         unpacker: Unpacker,
-        archive: "Archive | Callable[[], Archive]",
+        archive: Archive | Callable[[], Archive],
         progress: Progress,
     ) -> None:
         self.intake = intake

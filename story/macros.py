@@ -6,7 +6,7 @@ Chance is seeded by the chat, so a text comes out the same in every prompt, as a
 import re
 from collections.abc import Mapping
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -22,8 +22,6 @@ _COMMA = "\0"  # stands for a comma that does not part choices
 _TRIM = "\x1a"
 _NOT_PROSE = ("name", "nickname", "portrait", "model", "voice", "lore", "known_by", "cast", "speaker")
 
-Model = TypeVar("Model", bound=BaseModel)
-
 
 class Macros:
     def __init__(self, values: Mapping[str, str], seed: str = "") -> None:
@@ -32,7 +30,7 @@ class Macros:
         self._room = MAX_GROWTH
 
     @classmethod
-    def of(cls, scene: Scene, card: Character | None, seed: str) -> "Macros":
+    def of(cls, scene: Scene, card: Character | None, seed: str) -> Macros:
         """As `card` sees them. With none, `{{char}}` is the whole cast."""
         group = ", ".join(scene.names)
         char = (card.nickname or card.name) if card else group
@@ -69,7 +67,7 @@ class Macros:
         whole = "".join(piece for level in unclosed for piece in level).replace(_COMMA, ",")
         return "".join(part.strip("\n") for part in whole.split(_TRIM)) if _TRIM in whole else whole
 
-    def fill(self, model: Model) -> Model:
+    def fill[Model: BaseModel](self, model: Model) -> Model:
         """A copy with all its prose expanded, or the same object if it has no macros."""
         filled = {key: self._filled(value) for key, value in model if key not in _NOT_PROSE}
         changed = {key: value for key, value in filled.items() if value != getattr(model, key)}

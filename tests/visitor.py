@@ -57,7 +57,7 @@ class Visitor:
                 raise RuntimeError(message)
             if message["msg"] == "process_generating":
                 sent = message["output"]["data"]
-                outputs = list(map(apply_diff, outputs, sent)) if outputs else sent
+                outputs = list(map(apply_diff, outputs, sent, strict=True)) if outputs else sent
                 if "screen" in outputs[0]:
                     self.chat, self.screen = outputs[0]["chat"], outputs[0]["screen"]
                 yield outputs

@@ -65,7 +65,7 @@ class KokoroSpeech(Speech):
             samples, rate = model.create(phonemes, style, is_phonemes=True)
         return Clip((samples.clip(-1, 1) * 32767).astype("<i2").tobytes(), rate)
 
-    def _load(self) -> "Kokoro":
+    def _load(self) -> Kokoro:
         import numpy as np
         from kokoro_onnx import Kokoro
 

@@ -52,7 +52,7 @@ class OpenAISpeech(Speech):
                 trust_env=self._server.url.startswith("https:"),  # no proxy on the way to a local server
             ) as client:
                 response = await client.request(method, f"audio/{path}", **content)
-        except (httpx2.HTTPError, httpx2.InvalidURL):
+        except httpx2.HTTPError, httpx2.InvalidURL:
             raise VoiceError(f"{self.name} does not answer; start it, or correct its address.") from None
         if not response.is_success:
             check = "its API key" if response.status_code in (401, 403) else "the model and the voices"

@@ -45,7 +45,7 @@ class House:
         while True:
             try:
                 self.sweep()
-            except (sa.exc.DBAPIError, OSError):
+            except sa.exc.DBAPIError, OSError:
                 log.exception("Expired data could not be deleted, and will be tried again.")
             await asyncio.sleep(SWEEP_SECONDS)
 

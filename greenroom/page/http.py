@@ -13,7 +13,7 @@ from settings.errors import GreenroomError
 
 
 def add_http_api(host: Host) -> None:
-    async def send(request: gr.Request, text: str, chat: str = "") -> AsyncGenerator[dict[str, Any], None]:
+    async def send(request: gr.Request, text: str, chat: str = "") -> AsyncGenerator[dict[str, Any]]:
         """Says a line or runs a command in a chat, or in a new one. The last event holds the chat's id."""
         try:
             studio = host.studio(request)

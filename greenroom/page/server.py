@@ -59,7 +59,7 @@ def serve(port: int | None, *, address: str | None = None, public: bool = False,
             ssr_mode=False,
             **LOOK,
         )
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         raise GreenroomError(
             f"Port {port or 7860} of {address} cannot be used; choose another with --port or --host."
         ) from None

@@ -29,11 +29,11 @@ class Source:
     opener: Callable[[], IO[bytes]]
 
     @classmethod
-    def of(cls, name: str, content: bytes) -> "Source":
+    def of(cls, name: str, content: bytes) -> Source:
         return cls(_tidy(name), len(content), partial(io.BytesIO, content))
 
     @classmethod
-    def at(cls, path: Path, name: str | None = None) -> "Source":
+    def at(cls, path: Path, name: str | None = None) -> Source:
         if not _is_file(path):
             raise GreenroomError(f"There is no file or folder {path}.")
         return cls(_tidy(name or path.name), path.stat().st_size, lambda: path.open("rb"))
@@ -106,7 +106,7 @@ def _reading() -> Iterator[None]:
         yield
     except OSError as error:
         raise GreenroomError(f"It cannot be read: {error.strerror or error}.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError):
+    except zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError:
         raise GreenroomError("The ZIP is damaged, cut short or locked with a password.") from None
 
 

@@ -72,7 +72,7 @@ class Finder:
         try:
             pattern = _pattern(key)
             return any(pattern and pattern.search(text, timeout=PATTERN_SECONDS) for text in passage.texts)
-        except (TimeoutError, MemoryError):
+        except TimeoutError, MemoryError:
             self._too_slow.add(key)
             return False
         finally:
@@ -111,7 +111,7 @@ def _pattern(key: str) -> regex.Pattern[str] | None:
         if repeats > MAX_REPEATS or _FOREIGN_GROUP.search(source):
             return None
         return regex.compile(_ESCAPE.sub(_respell, source), sum(_FLAGS.get(flag, 0) for flag in set(flags)))
-    except (regex.error, ValueError, OverflowError, RecursionError):
+    except regex.error, ValueError, OverflowError, RecursionError:
         return None
 
 

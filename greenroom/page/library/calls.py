@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from graph.studio import Studio
 from greenroom.page.host import Host
 from settings.errors import GreenroomError
-from settings.files import MAX_FILE_BYTES, UNSAVED, Model, validate
+from settings.files import MAX_FILE_BYTES, UNSAVED, validate
 
 Json = dict[str, Any]
 Tell = Callable[[Json], None]
@@ -44,10 +45,10 @@ class Call:
     async def body(self, limit: int) -> bytes:
         return b"".join([chunk async for chunk in self.chunks(limit)])
 
-    async def form(self, model: type[Model]) -> Model:
+    async def form[Model: BaseModel](self, model: type[Model]) -> Model:
         try:
             data = json.loads(await self.body(MAX_FILE_BYTES))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise GreenroomError("The request is not valid JSON.") from None
         return validate(model, data, Path(UNSAVED))
 

@@ -62,7 +62,7 @@ async def import_upload(call: Call) -> Response:
     return call.with_progress(lambda tell: asyncio.to_thread(work, tell))
 
 
-def _split(upload: Path) -> list["Source"]:
+def _split(upload: Path) -> list[Source]:
     """Each file is kept under a number, so that no name from the browser decides where we write."""
     from settings.exchange.sources import Source
 
@@ -112,7 +112,7 @@ def export_chat(call: Call) -> Response:
     return _download(exports.export_chat(chat, call.query("form"), private=bool(call.query("private"))))
 
 
-def _download(export: "Export") -> Response:
+def _download(export: Export) -> Response:
     disposition = f"attachment; filename*=UTF-8''{quote(export.name, safe='')}"
     headers = {"Content-Disposition": disposition, "X-Note": quote(export.note)}
     return Response(export.content, media_type=export.media_type, headers=headers)

@@ -113,7 +113,7 @@ async def read_json(request: Request) -> dict[str, Any]:
             raise HTTPException(413, f"That is more than the limit of {MAX_EVENT_BYTES:,} bytes.")
     try:
         return {**json.loads(body, object_hook=_no_file)}
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise HTTPException(400, "That is not a JSON object.") from None
 
 
