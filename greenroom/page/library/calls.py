@@ -1,6 +1,7 @@
 """What the library's routes share: whose studio it is, limits on the body, errors as text, and progress."""
 
 import asyncio
+import inspect
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
@@ -82,7 +83,7 @@ async def answer(host: Host, handler: Callable[[Call], Any], request: Request) -
     studio = None
     try:
         call = Call(host, request, studio := host.studio(request))
-        waits = asyncio.iscoroutinefunction(handler)
+        waits = inspect.iscoroutinefunction(handler)
         result = await (handler(call) if waits else asyncio.to_thread(handler, call))
     except GreenroomError as error:
         message = studio.discreet(str(error)) if studio else str(error)
