@@ -7,6 +7,30 @@ from tests.programs import CHROMIUM, browser, web_app
 
 expect.set_options(timeout=30_000)
 
+# Holds back the first run that draws a muted character, until `release()`.
+LAGGING = """{
+  const realFetch = fetch, held = [];
+  let late, rest = "";
+  window.fetch = async (...request) => {
+    const response = await realFetch(...request);
+    if (!response.url.includes("queue/data")) return response;
+    const lag = new TransformStream({ transform(text, out) {
+      const rows = (rest + text).split("\\n\\n");
+      rest = rows.pop();
+      for (const row of rows) {
+        const run = JSON.parse(row.slice(5)).event_id, pass = () => out.enqueue(`${row}\\n\\n`);
+        if (!window.release && row.includes(">muted<")) {
+          late = run;
+          window.release = () => ((late = undefined), held.forEach((pass) => pass()));
+        }
+        late && run === late ? held.push(pass) : pass();
+      }
+    } });
+    const text = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(lag);
+    return new Response(text.pipeThrough(new TextEncoderStream()), response);
+  };
+}"""
+
 
 @pytest.fixture(scope="module")
 def chromium():

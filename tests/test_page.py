@@ -8,7 +8,7 @@ import psutil
 from gradio_client import Client
 from playwright.sync_api import expect
 
-from tests.browsing import chromium, click, last_line, member, page, press, say, tab  # noqa: F401
+from tests.browsing import LAGGING, chromium, click, last_line, member, page, press, say, tab  # noqa: F401
 from tests.programs import web_app
 from tests.server import Reply
 
@@ -61,6 +61,21 @@ def test_stop_and_a_closed_tab_cancel_the_request_and_the_run(page, server):
     assert server.of("finalize")[-1].dropped.wait(20)
     time.sleep(0.5)
     assert len(server.of("finalize")) == 3
+
+
+def test_a_panel_that_arrives_after_a_newer_one_does_not_stay(page, server):
+    page.context.add_init_script(LAGGING)
+    page.reload()
+    server.replies = [Reply(["So"], hang=True)]  # keeps one connection open for all the runs
+    click(member(page, "Mara"), "Speak")
+    expect(page.locator("#live")).to_contain_text("So")
+    say(page, "/mute Osric")
+    page.wait_for_function("() => 'release' in window")
+    say(page, "/mute Wren")
+    expect(member(page, "Wren")).to_contain_text("muted")
+    page.evaluate("release()")
+    page.wait_for_timeout(1000)  # for the old panel to be drawn
+    expect(member(page, "Wren")).to_contain_text("muted", timeout=10_000)
 
 
 def test_the_cast_controls_apply_from_the_next_reply(page, server):

@@ -59,6 +59,11 @@ async def warm_up(screen: Screen, _: None, emit: Emit) -> None:
 
 
 @action
+async def resend(screen: Screen, _: None, emit: Emit) -> None:
+    screen.resend()
+
+
+@action
 async def slide(screen: Screen, way: Literal["earlier", "later", "start", "latest"], emit: Emit) -> None:
     getattr(screen.window, way)()
 

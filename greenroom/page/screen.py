@@ -59,6 +59,7 @@ class Screen:
         self._runs: dict[asyncio.Future[None], Live] = {}
         self._draft = (0, "")  # numbered, so that it is put in the text box once
         self._frames = 0
+        self._revised = 0  # the last frame that came with larger parts
         self._stale = True  # more than the reply in progress may have changed
         self._sent: dict[str, Any] = {}
         self._facts: dict[str, Any] = {}
@@ -163,14 +164,20 @@ class Screen:
             self._sent |= changed
             self._facts = self._facts_of(branch, live)
         self._frames += 1
+        self._revised = self._frames if changed else self._revised
         frame = {
             "number": self._frames,
+            "revised": self._revised,
             "text": str(text_html(live.text, chat.scene.style)),
             "status": live.status,
             "progress": self.progress,
             "speech": self.reader.frame(),
         }
         return {"frame": self._facts | frame, **changed}
+
+    def resend(self) -> None:
+        """The next frame will come with every part."""
+        self._sent = {}
 
     def close(self) -> None:
         """The tab has gone: nothing it started goes on."""

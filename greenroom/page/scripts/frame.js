@@ -9,7 +9,12 @@ const write = (node, text) => node && node.textContent !== text && (node.textCon
 
 function receive(next) {
   const before = frame, fresh = next?.screen !== before?.screen;
-  if (!next?.screen || (!fresh && next.number <= before.number)) return;
+  if (!next?.screen) return;
+  if (!fresh && next.number <= before.number) {
+    // Gradio can apply two runs' updates out of order, so older parts may have replaced newer ones.
+    if (next.revised < before.revised) request("resend");
+    return;
+  }
   [frame, waitingSince, unanswered] = [next, null, ""];
   if (fresh) begin();
   else if (before.speech.failures < frame.speech.failures) remember("aloud", false);
