@@ -1,5 +1,6 @@
 """Greenroom's own time and memory, through each interface, against a stand-in server that answers at once."""
 
+import argparse
 import json
 import multiprocessing
 import os
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from statistics import median
 
 import psutil
@@ -46,9 +48,10 @@ def serve_model(pipe):
 
     server.answer = answer
     pipe.send(server.url)
-    while pipe.recv():
-        server.hanging.dropped.wait(10)
-        pipe.send(time.time())
+    with suppress(EOFError):  # the benchmark is over
+        while pipe.recv():
+            server.hanging.dropped.wait(10)
+            pipe.send(time.time())
 
 
 def milliseconds(action, times=15, clock=time.perf_counter, before=lambda: None):
@@ -195,6 +198,9 @@ def starting(chromium):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lines", type=int, nargs="*", default=SIZES, help="the lengths of chat to time")
+    sizes = parser.parse_args().lines
     scratch_home()
     model, theirs = multiprocessing.Pipe()
     multiprocessing.Process(target=serve_model, args=(theirs,), daemon=True).start()
@@ -206,7 +212,7 @@ def main():
     with browser() as chromium:
         table(["Start", "ms"], starting(chromium).items())
         columns = []
-        for lines in map(int, sys.argv[1:] or SIZES):
+        for lines in sizes:
             chat_id = long_chat(lines)
             columns.append(
                 (
