@@ -249,7 +249,7 @@ class Prompt:
     @property
     def cornered(self) -> bool:
         """Whether the last line calls for a cover story. An outright accusation is simply denied."""
-        return self.evidence.touchy and not any(map(self._spells_secret_out, self.view.lines[-LOOK_BACK:]))
+        return self.evidence.touchy and self.still_secret and not self._spells_secret_out(self.view.lines[-1])
 
     def _spells_secret_out(self, line: Line) -> bool:
         return gives_away(self.card, line.text, SPELT_OUT)
