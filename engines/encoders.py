@@ -92,12 +92,15 @@ def build_graph(weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) ->
     x = norm("input", "embeddings")
     for number in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{number}"
-        heads = [dense(x, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+        heads = [dense(x, f"{layer}.attention.self.{part}") for part in ("key", "value")]
+        if "classifier.weight" in weights and number == config["num_hidden_layers"] - 1:
+            x = op("Gather", x, constant(np.array([0])), domain="", axis=1)  # a score reads only this token
+        heads.insert(0, dense(x, f"{layer}.attention.self.query"))
         attended = op("MultiHeadAttention", *heads, num_heads=config["num_attention_heads"])
         x = residual(x, attended, f"{layer}.attention.output")
         x = residual(x, op("Gelu", dense(x, f"{layer}.intermediate.dense")), f"{layer}.output")
 
-    shape: list[int | str] = [1, "tokens", config["hidden_size"]]
+    shape = [1, None, config["hidden_size"]]
     first, last = (helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in ("input", x))
     graph = helper.make_graph(nodes, "bert", [first], [last], constants)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
