@@ -43,6 +43,7 @@ class Request:
     temperature: float = 0.7
     background: bool = False  # nobody waits for it, so it must not hold the queue
     longest_echo: int | None = None  # sample against longer repeats, in tokens, where the server can
+    favoured: tuple[str, ...] = ()  # words to make likelier, where the server can
 
 
 @dataclass

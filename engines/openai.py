@@ -1,7 +1,8 @@
 """Servers that speak OpenAI's chat protocol: llama.cpp, vLLM, LM Studio, LocalAI, OpenRouter."""
 
 import os
-from collections.abc import AsyncGenerator, Iterator
+import re
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, contextmanager, suppress
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,8 @@ from engines.base import (
 UNKNOWN_LOCAL_CONTEXT = 4096  # what local servers load a model with unless told otherwise
 # llama.cpp's DRY sampler penalises repeated phrases, where a plain penalty would hit names and facts.
 DRY = {"dry_multiplier": 0.8, "dry_penalty_last_n": 2048}
+FAVOUR = 3  # logits: enough to settle a doubt, and too little to overrule a model that is sure
+UNSTUTTER = {"presence_penalty": FAVOUR, "repeat_last_n": 6}  # takes the favour from a word just written
 SHARES_PREFIXES = {"vllm": True, "sglang": True, "llamacpp": False}
 
 
@@ -95,6 +98,8 @@ class OpenAIEngine(Engine):
             body["timings_per_token"] = True  # counts, even if ended early
             if request.longest_echo:
                 body |= DRY | {"dry_allowed_length": request.longest_echo}
+            if request.favoured and (tokens := await self._first_tokens(request.favoured)):
+                body |= UNSTUTTER | {"logit_bias": dict.fromkeys(tokens, FAVOUR)}
         if self._client.base_url.host == "api.openai.com":  # the one server that refuses the usual name
             body["max_completion_tokens"] = body.pop("max_tokens")
         with self._worded():
@@ -110,6 +115,15 @@ class OpenAIEngine(Engine):
             async with stream, aclosing(chunks):
                 async for chunk in chunks:
                     yield self._read(chunk, report)
+
+    async def _first_tokens(self, words: Sequence[str]) -> list[int]:
+        """Given the words themselves, llama.cpp would favour endings such as "ing" too, once for each."""
+        body = {"model": self.model, "content": " " + " ".join(words), "with_pieces": True}
+        with suppress(ModelError), self._worded():  # a proxy may pass on only what is under /v1
+            url = str(self._client.base_url.join("../tokenize"))
+            split: Any = await self._client.post(url, body=body, cast_to=object)
+            return [token["id"] for token in split["tokens"] if re.match(r" \w", str(token["piece"]))]
+        return []
 
     def _read(self, chunk: dict[str, Any], report: Report) -> str:
         report.response_id = chunk.get("id") or report.response_id

@@ -22,6 +22,7 @@ class Question:
     answer_tokens: int
     temperature: float = 0.7
     longest_echo: int | None = None
+    favoured: tuple[str, ...] = ()
 
     def sober(self) -> Question:
         """For a question with a right answer."""
@@ -39,5 +40,10 @@ class Question:
         wanted = self.answer_tokens + self.engine.reasons * int(self.engine.room * REASONING_SHARE)
         most = max(1, min(wanted, spare))
         return Request(
-            messages(self.sections), tokens, most, self.temperature, longest_echo=self.longest_echo
+            messages(self.sections),
+            tokens,
+            most,
+            self.temperature,
+            longest_echo=self.longest_echo,
+            favoured=self.favoured,
         )

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from langgraph.runtime import Runtime
@@ -13,6 +14,7 @@ from nodes.state import Context, MindState
 from nodes.thinking import question_for, think
 from story.card import facts_of, hints_at
 from story.evidence import nearest_to
+from story.words import keywords
 
 _WISH = re.compile(r"\bwants?:? (to [^\n*\"]{3,})", re.IGNORECASE)
 _WILLING = re.compile(r"\bI can say,? (?:that )?[\W_]*(\w.*)")
@@ -21,11 +23,24 @@ _WILLING = re.compile(r"\bI can say,? (?:that )?[\W_]*(\w.*)")
 async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any]:
     prompt = state["prompt"]
     question = question_for("rational", prompt)
-    question = question.sober() if prompt.asked else replace(question, longest_echo=NO_ECHO)
+    if prompt.asked:
+        question = replace(question.sober(), favoured=_telling_words(prompt))
+    else:
+        question = replace(question, longest_echo=NO_ECHO)
     thought, update = await think("rational", question, state, runtime.context)
     wish = _WISH.search(thought)
     update["aim"] = wish[1].strip() if wish else ""
     return update | _checked(thought, prompt) if prompt.asked else update
+
+
+def _telling_words(prompt: Prompt) -> tuple[str, ...]:
+    """What the likely answers add to the question. Merely shown several, a model often invents another."""
+    evidence = prompt.evidence
+    if evidence.sure or evidence.touchy:
+        return ()
+    known = set(keywords(f"{prompt.cue} {prompt.card.name} {prompt.other}", most=40))
+    words = re.findall(r"\w{4,}", prompt.reminder(evidence.facts))
+    return tuple(word for word in words if not known.issuperset(keywords(word)))
 
 
 def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
@@ -34,8 +49,14 @@ def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
     said = said[:1].upper() + said[1:]
     if prompt.cornered:
         return {} if hints_at(prompt.card, said, prompt.cue) else {"answer": said}
-    source = partial(nearest_to, thought, question=prompt.cue, name=prompt.card.name)
-    if found := source(evidence.facts) or source([*facts_of(prompt.card), *prompt.told], least=2)[:1]:
+    source = partial(nearest_to, question=prompt.cue, name=prompt.card.name)
+    if len(evidence.facts) > 1:  # having answered, a model goes on to recite the others
+        beginnings = accumulate(re.split("(?=[,;.] )", said))
+        said = next((part for part in beginnings if source(part, evidence.facts)), said)
+    text = said or thought
+    found = source(text, evidence.facts) or source(text, [*facts_of(prompt.card), *prompt.told], least=2)[:1]
+    # Given an answer in the third person, a reply stays in it, and so do the replies after it.
+    if found and not said.startswith(f"{prompt.card.name} "):
         return {"facts": found, "answer": said}
     # An answer with no source is an invention, which the reply would prefer to the card.
     return {"unfounded": bool(evidence.facts and said)}

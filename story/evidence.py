@@ -24,7 +24,7 @@ FROM_CARD, FROM_STORY = 6, 2  # sentences that the reranker reads
 SHORT_CARD = 3  # sentences; a model finds its way in so few
 MEANING_WEIGHT = 100  # puts a cosine on the scale of the reranker's scores
 SURE_SCORE = 73  # of questions that no sentence answers, one in fifty reaches this
-NEAR_SCORE = 3  # a runner-up this close is as likely to be the answer
+NEAR_SCORE = 5  # a runner-up this close may well be the answer
 LONGEST_SENTENCE = 300
 MOST_VECTORS = 5000
 
@@ -95,8 +95,10 @@ def _graded(scores: dict[str, float], secrets: Sequence[str], personal: bool) ->
     ranked = sorted(scores, key=lambda statement: -scores[statement])
     near = [statement for statement in ranked if scores[statement] >= best - NEAR_SCORE]
     facts = [statement for statement in near if statement not in secrets][:MOST_FACTS]
+    if not facts:
+        return Evidence(touchy=True)
     if best >= SURE_SCORE:
-        return Evidence(facts, sure=len(facts) == len(near) == 1, touchy=not facts)
+        return Evidence(facts, sure=len(near) == 1)
     # A weak match is mostly right for "what frightens you?", and beside the point for "shall we go?".
     return Evidence(facts if personal else ())
 

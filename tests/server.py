@@ -1,13 +1,14 @@
 """A stand-in model server that speaks both OpenAI's protocol and Ollama's, and records what it is sent."""
 
 import json
+import re
 import selectors
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TASKS = {
-    "imagine": "describe one new thing",
+    "imagine": " one new",
     "rational": ' Begin "',
     "emotional": "'s feelings",
     "summary": "'s notes on everything",
@@ -67,6 +68,8 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.models = ["mock", "other"]
+        self.owner = None  # "llamacpp" has samplers of its own
+        self.pieces = []  # each token that was split off, by id; None hides the tokenizer
         self.seen = []
         self.replies = []  # for the next spoken lines; after them, `answer` decides
         self.answer = lambda seen: f"{seen.node.capitalize()} number {len(self.seen)}."
@@ -87,13 +90,16 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         models = self.server.models
-        self.json(200, {"data": [{"id": m} for m in models], "models": [{"model": m} for m in models]})
+        listed = [{"id": m, "owned_by": self.server.owner} for m in models]
+        self.json(200, {"data": listed, "models": [{"model": m} for m in models]})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/api/show":
             abilities = ["embedding" if "minilm" in body["model"] else "completion"]
             return self.json(200, {"capabilities": abilities, "model_info": {"llama.context_length": 32768}})
+        if self.path == "/tokenize":
+            return self.tokenize(body["content"])
         server, seen = self.server, Seen(body, dict(self.headers))
         server.seen.append(seen)
         reply = server.replies.pop(0) if server.replies and seen.node == "finalize" else server.answer(seen)
@@ -111,6 +117,13 @@ class Handler(BaseHTTPRequestHandler):
         except OSError:
             seen.dropped.set()
         return None
+
+    def tokenize(self, text):
+        if (known := self.server.pieces) is None:
+            return self.json(404, {"error": {"message": "Not found"}})
+        tokens = list(enumerate(re.findall(r" ?\w{1,4}", text), len(known)))
+        known += [piece for _, piece in tokens]
+        return self.json(200, {"tokens": [{"id": n, "piece": piece} for n, piece in tokens]})
 
     @property
     def ollama(self):

@@ -113,3 +113,41 @@ def test_a_reply_that_reads_out_a_private_row_of_its_prompt_ends_there(start, se
         server.replies.append(Reply([f"Well.\n{row}"]))
         with patch.multiple(Encoder, **REAL_ENCODERS):
             assert chat.send("/retry")[0].text == "Well."
+
+
+def ask_of_two_likely_answers(start, server, thought):
+    """A card this short is searched by its words, which leave two sentences level."""
+    server.owner = "llamacpp"
+    server.answer = lambda seen: thought if seen.node == "rational" else "Hm."
+    card = {"name": "Mara", "background": "A knife gave her a scar. Her scar itches in winter."}
+    chat = start(mind="full", cast=[card | {"secret": "She sank the ferry."}])
+    chat.send("Why the scar?")
+    chat.send("/turn Mara")
+    return server.of("finalize")[-1].body["messages"]
+
+
+def test_only_the_thought_is_drawn_to_the_words_that_the_likely_answers_add(start, server):
+    ask_of_two_likely_answers(start, server, "Hm.")
+    favoured = {seen.node: seen.body.get("logit_bias") for seen in server.seen}
+    pieces = {server.pieces[int(token)] for token in favoured.pop("rational")}
+    assert pieces == {" knif", " gave", " itch", " wint"} and not any(favoured.values())
+
+
+def test_a_server_that_hides_its_tokenizer_still_answers(start, server):
+    server.pieces = None
+    assert ask_of_two_likely_answers(start, server, "I can say that a knife did it.")[2]["content"]
+    assert "logit_bias" not in server.of("rational")[-1].body
+
+
+@pytest.mark.parametrize(
+    ("thought", "said"),
+    [
+        ("a knife did it, and it itches in winter.", ["A knife did it"]),
+        ("I was young, and a knife slipped.", ["I was young, and a knife slipped."]),
+        ("Mara met a knife.", []),
+    ],
+)
+def test_an_answer_ends_once_it_has_a_source_and_is_in_the_first_person(start, server, thought, said):
+    messages = ask_of_two_likely_answers(start, server, f"I can say that {thought}")
+    assert [message["content"] for message in messages if message["role"] == "assistant"] == said
+    assert "Mara met" not in str(messages)

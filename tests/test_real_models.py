@@ -1,16 +1,19 @@
 """The 135M model, through the built-in engine and through a real Ollama. Only mechanics count."""
 
+import asyncio
 import os
 import shutil
 import subprocess
+from contextlib import closing
 
 import httpx
 import psutil
 import pytest
 
 import greenroom
-from engines.base import ModelError
+from engines.base import ModelError, Report, Request
 from engines.builtin import weights
+from engines.builtin.engine import BuiltinEngine
 from tests.conftest import CAST, SMALL_MODEL, event, eventually
 from tests.programs import GREENROOM, process, run
 
@@ -86,6 +89,18 @@ def test_on_the_built_in_engine_four_nodes_read_the_history_once_and_a_crash_is_
     engine.kill()
     eventually(lambda: engine.status() == psutil.STATUS_ZOMBIE and engine.num_threads() == 1)
     assert reply(chat, "Mara")
+
+
+def test_the_built_in_engine_takes_up_a_favoured_word(monkeypatch):
+    monkeypatch.setattr("engines.openai.FAVOUR", 100)
+
+    async def first_word():
+        with closing(BuiltinEngine(SMALL_MODEL, None)) as engine:
+            await engine.prepare(print)
+            request = Request([{"role": "user", "content": "Hello."}], 30, 1, favoured=("lighthouse",))
+            return "".join([piece async for piece in engine.stream(request, Report(engine.name))])
+
+    assert asyncio.run(first_word()).strip() in ("l", "light", "lighthouse")
 
 
 def test_the_built_in_engine_dies_with_the_app(monkeypatch):
