@@ -34,12 +34,11 @@ async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any
 
 
 def _telling_words(prompt: Prompt) -> tuple[str, ...]:
-    """What the likely answers add to the question. Merely shown several, a model often invents another."""
-    evidence = prompt.evidence
-    if evidence.sure or evidence.touchy:
+    """What the likely answers add to the question. Merely shown them, a model often invents another."""
+    if prompt.evidence.touchy:
         return ()
     known = set(keywords(f"{prompt.cue} {prompt.card.name} {prompt.other}", most=40))
-    words = re.findall(r"\w{4,}", prompt.reminder(evidence.facts))
+    words = re.findall(r"\w{4,}", prompt.reminder(prompt.evidence.facts))
     return tuple(word for word in words if not known.issuperset(keywords(word)))
 
 

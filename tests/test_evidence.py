@@ -91,6 +91,18 @@ def test_what_the_player_did_is_restated_to_them_and_not_as_the_characters_own_d
 
 
 @pytest.mark.parametrize(
+    ("question", "opening"), [("Where were you born?", "I"), ("What does your brother Tom do?", "my")]
+)
+def test_a_restatement_opens_with_the_pronoun_that_fits_its_sentence(start, server, question, opening):
+    with patch.multiple(Encoder, **REAL_ENCODERS):
+        study([MARA])
+        chat = start(mind="full", cast=[MARA.model_dump(exclude_defaults=True)])
+        chat.send(question)
+        chat.send("/turn Mara")
+    assert server.of("rational")[-1].prompt.endswith(f'Begin "I can say that {opening}".')
+
+
+@pytest.mark.parametrize(
     "thought",
     [
         "I can say that a shark bit me.",
