@@ -38,7 +38,7 @@ def instruction(state: MindState, steer: bool) -> Question:
         voice=clip(card.speech_pattern, VOICE_TOKENS),
         thoughts=() if answer else _heeded(state, reasoned=not guarded),
         # Shown to `rational`, the last aim would only be copied; so it stands until there is a new one.
-        aim="" if state.get("aim") or asked else view.feelings.aim,
+        aim="" if state.get("aim") or asked or gives_away(card, view.feelings.aim) else view.feelings.aim,
         guarded=guarded,
         facts="" if answer else facts,
         theirs=card.last_instruction,

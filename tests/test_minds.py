@@ -245,6 +245,16 @@ def test_a_thought_that_spells_out_the_secret_puts_the_reply_on_its_guard_until_
         assert ("Deny" in server.seen[-1].prompt) == denies
 
 
+def test_an_aim_that_spells_out_the_secret_is_not_repeated_to_a_later_reply(start, server):
+    thoughts = ["Mara wants to hide that she put out the light.", "Hm."]
+    server.answer = lambda seen: thoughts.pop(0) if seen.node == "rational" else "Hm."
+    chat = start(mind="full")
+    for line in ("It is dark.", "It is cold."):
+        chat.send(line)
+        chat.send("/turn Mara")
+    assert not thoughts and "to hide" not in server.seen[-1].prompt
+
+
 def test_an_answer_that_tells_the_secret_only_with_its_question_is_held_back(start, server):
     server.answer = lambda seen: "I can say that it is pearls." if seen.node == "rational" else "Hm."
     chat = start(mind="full", cast=[{"name": "Mara", "secret": "The tin box holds stolen pearls."}])
