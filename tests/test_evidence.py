@@ -156,10 +156,11 @@ def test_a_server_that_hides_its_tokenizer_still_answers(start, server):
     [
         ("a knife did it, and it itches in winter.", ["A knife did it"]),
         ("I was young, and a knife slipped.", ["I was young, and a knife slipped."]),
+        ("a knife did it, long ago, in St. Ives.", ["A knife did it, long ago, in St. Ives."]),
         ("Mara met a knife.", []),
     ],
 )
-def test_an_answer_ends_once_it_has_a_source_and_is_in_the_first_person(start, server, thought, said):
+def test_an_answer_ends_before_another_fact_and_is_in_the_first_person(start, server, thought, said):
     messages = ask_of_two_likely_answers(start, server, f"I can say that {thought}")
     assert [message["content"] for message in messages if message["role"] == "assistant"] == said
     assert "Mara met" not in str(messages)
