@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from story.chat_files.dates import when
 from story.recall import Recall
 
 WINDOW = 10  # lines that a prompt would still hold
@@ -22,6 +23,7 @@ class Line(NamedTuple):
     id: int
     speaker: str
     text: str
+    created: float
 
 
 class Question(NamedTuple):
@@ -38,10 +40,11 @@ class Result(NamedTuple):
 
 
 def read(sample: dict[str, Any]) -> tuple[list[Line], list[Question]]:
-    """The turns without dates or session boundaries, and the questions that are scored."""
+    """The turns, each with its session's time, and the questions that are scored."""
     talk = sample["conversation"]
     sessions = sorted(int(found[1]) for key in talk if (found := re.fullmatch(r"session_(\d+)", key)))
-    turns = [turn for session in sessions for turn in talk[f"session_{session}"]]
+    times = {session: when(talk[f"session_{session}_date_time"]) for session in sessions}
+    turns = [turn | {"time": times[session]} for session in sessions for turn in talk[f"session_{session}"]]
     ids = {turn["dia_id"]: number for number, turn in enumerate(turns)}
     questions = []
     for qa in sample["qa"]:
@@ -49,7 +52,8 @@ def read(sample: dict[str, Any]) -> tuple[list[Line], list[Question]]:
         evidence = {ids[label] for label in labels if label in ids}
         if evidence and qa["category"] <= 4:
             questions.append(Question(qa["question"], evidence, qa["category"]))
-    return [Line(number, turn["speaker"], turn["text"]) for number, turn in enumerate(turns)], questions
+    lines = [Line(number, turn["speaker"], turn["text"], turn["time"]) for number, turn in enumerate(turns)]
+    return lines, questions
 
 
 def follow_ups(lines: Sequence[Line], questions: Sequence[Question]) -> list[tuple[Question, Sequence[Line]]]:

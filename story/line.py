@@ -1,6 +1,6 @@
 """One line of a chat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -24,6 +24,7 @@ class Line:
     id: int = 0
     parent_id: int | None = None
     offset: int = 0  # tokens before it on its branch
+    created: float = field(default=0, compare=False)  # Unix time, once saved
 
     @cached_property
     def tokens(self) -> int:

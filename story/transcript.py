@@ -18,6 +18,7 @@ from story.notes import Note
 _LINES, _CHATS = tables.lines.c, tables.chats.c
 _NEW_LINES = (
     sa.select(*_LINES["id", "parent_id", "speaker", "text", "kind", "witnesses", "whisper", "status"])
+    .add_columns(_LINES.created)
     .where(_LINES.chat_id == sa.bindparam("chat"), _LINES.id > sa.bindparam("after"))
     .order_by(_LINES.id)
 )
@@ -62,11 +63,11 @@ class Transcript:
     def load(self, connection: sa.Connection, head: int | None) -> None:
         """Reads the lines that are new to us, which another process may have written."""
         rows = connection.execute(_NEW_LINES, {"chat": self._chat_id, "after": self._newest})
-        for line_id, parent_id, speaker, text, kind, witnesses, whisper, status in rows:
+        for line_id, parent_id, speaker, text, kind, witnesses, whisper, status, created in rows:
             parent = self._lines.get(parent_id)
             offset = parent.offset + parent.tokens if parent else 0
             self._lines[line_id] = Line(
-                speaker, text, kind, _names(witnesses), whisper, status, line_id, parent_id, offset
+                speaker, text, kind, _names(witnesses), whisper, status, line_id, parent_id, offset, created
             )
             self._children[parent_id].append(line_id)
             self._newest = self._last_seen[parent_id] = line_id

@@ -16,7 +16,7 @@ from settings.exchange.sources import Source
 from settings.library import Library
 from story import importing
 from story.chat_files.dates import iso, when
-from tests.conftest import script
+from tests.conftest import event, script
 from tests.exchange import (
     CHAT,
     DUAL_MIND,
@@ -295,6 +295,14 @@ def test_a_chat_has_swipes_as_takes_and_no_model_sees_a_hidden_line(bring, serve
     assert "Zebra" not in str(list(chat.stream("/recall Ada: zebra note")))
     chat.send(f"/take #{chat.history[0].id - 1}")
     assert script(chat) == [("Ada", "Hello, Kit.")]
+
+
+def test_an_imported_line_is_recalled_by_the_date_it_was_said(server):
+    days = {"pie": "March 5", "loaf": "May 3", "cake": "July 20"}
+    lines = [said("Ada", f"I baked a {food}.", send_date=f"{day}, 2023 2:20pm") for food, day in days.items()]
+    chat = greenroom.Chat(resume=bring(jsonl(CHAT[0], *lines)).items[0].key)
+    for food, day in days.items():
+        assert food in event(chat, f"/recall Ada: What did you bake on {day}?", "recall").lines[0]
 
 
 @pytest.mark.parametrize(

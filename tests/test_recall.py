@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 import huggingface_hub
@@ -16,6 +17,7 @@ import pytest
 
 from engines import encoders
 from story.recall import EncoderError, Recall, ranking
+from story.recall.dates import dated
 from story.recall.names import Name
 from story.recall.words import is_english
 
@@ -25,6 +27,7 @@ class Line:
     id: int
     speaker: str
     text: str
+    created: float = 0
 
 
 def chat(*texts, start=1):
@@ -213,6 +216,38 @@ def test_prefers_the_speaker_asked_about(recall):
 )
 def test_addressing_someone_is_not_asking_about_them(name, text, expected):
     assert Name(name).is_subject_of(text) == expected
+
+
+DIARY = [
+    Line(1, "Mara", "I baked a pie.", datetime(2025, 3, 5, 12).timestamp()),
+    Line(2, "Mara", "Maybe I baked a loaf.", datetime(2026, 3, 20, 12).timestamp()),
+    Line(3, "Mara", "I baked a cake.", datetime(2026, 5, 3, 12).timestamp()),
+    Line(4, "Mara", "I baked a tart for the June fair.", datetime(2026, 9, 9, 12).timestamp()),
+]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("What did you bake on 3 May?", [3]),
+        ("What did you bake on the 1st of May, 2026?", [3]),
+        ("What did you bake on May 4th?", []),
+        ("what did you bake in march?", [1, 2]),
+        ("What did you bake in March 2025?", [1]),
+        ("And February 28, 2025?", [1]),
+        ("What did you bake in June?", [4]),
+        ("May I ask why we march?", []),
+        ("And on 99 March 9999?", []),
+    ],
+)
+def test_a_date_picks_the_lines_said_then_or_naming_it(query, expected):
+    assert [line.id for line, hit in zip(DIARY, dated(query, DIARY), strict=True) if hit] == expected
+
+
+def test_a_date_decides_between_like_lines(recall):
+    recall.index(DIARY)
+    queries = ("What did you bake in March 2025?", "What did you bake on 3 May?")
+    assert [recall.search(query, DIARY, 1) for query in queries] == [[1], [3]]
 
 
 def test_finds_what_comes_late_in_a_long_line(recall):

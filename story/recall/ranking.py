@@ -17,6 +17,7 @@ K1, B = 0.3, 0.5  # BM25's saturation and length penalty
 # In standard deviations of the similarity of meaning.
 KEYWORD_WEIGHT = 0.7
 SUBJECT_BONUS = 1.8
+DATE_BONUS = 4
 ANSWER_BONUS = 0.4
 QUESTION_PENALTY = 0.6  # to an encoder a question resembles the query, but it seldom holds the answer
 MULTILINGUAL_WEIGHT = 0.5  # that encoder is the weaker one, and would drown the keywords

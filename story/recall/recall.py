@@ -10,6 +10,7 @@ from engines import encoders
 from engines.encoders import Encoder
 from story.heard import Heard
 from story.recall import ranking
+from story.recall.dates import dated
 from story.recall.names import subjects
 from story.recall.rerank import rerank, worth_reranking
 from story.recall.store import Store
@@ -74,6 +75,7 @@ class Recall:
         except sqlite3.DatabaseError:  # not built yet
             return []
         scores = ranking.fuse(ranking.by_keywords(matches, among), meaning, concerned, among)
+        scores += ranking.DATE_BONUS * dated(topic, among)
         order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()].tolist()
         reread = english and meaning is not None and worth_reranking(query)
         if reread and (model := encoders.RERANKER.at_hand()):

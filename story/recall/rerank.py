@@ -9,7 +9,7 @@ from story.heard import Heard
 from story.recall.words import excerpt, is_latin, keywords
 from story.words import questions, sentences
 
-SHORTLIST = 16
+SHORTLIST = 10  # each costs 7 ms, and 16 find no more
 
 
 def worth_reranking(query: str) -> bool:
