@@ -8,7 +8,7 @@ import json
 import platform
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -150,9 +150,13 @@ class Bert:
         return (w["classifier.weight"] @ pooled + w["classifier.bias"]).item()
 
     def scores(self, query: str, passages: Sequence[str]) -> list[float]:
-        """On two cores, since a reply is waiting."""
-        with ThreadPoolExecutor(2) as pool:
-            return list(pool.map(partial(self.score, query[-QUERY_CHARACTERS:]), passages))
+        return on_two_cores(partial(self.score, query[-QUERY_CHARACTERS:]), passages)
+
+
+def on_two_cores[T](read: Callable[[str], T], texts: Sequence[str]) -> list[T]:
+    """For when a reply is waiting."""
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(read, texts))
 
 
 @dataclass(eq=False)

@@ -297,7 +297,7 @@ def test_a_chat_has_swipes_as_takes_and_no_model_sees_a_hidden_line(bring, serve
     assert script(chat) == [("Ada", "Hello, Kit.")]
 
 
-def test_an_imported_line_is_recalled_by_the_date_it_was_said(server):
+def test_an_imported_line_is_recalled_by_the_date_it_was_said(bring, server):
     days = {"pie": "March 5", "loaf": "May 3", "cake": "July 20"}
     lines = [said("Ada", f"I baked a {food}.", send_date=f"{day}, 2023 2:20pm") for food, day in days.items()]
     chat = greenroom.Chat(resume=bring(jsonl(CHAT[0], *lines)).items[0].key)

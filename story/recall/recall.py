@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from engines import encoders
-from engines.encoders import Encoder
+from engines.encoders import Encoder, on_two_cores
 from story.heard import Heard
 from story.recall import ranking
 from story.recall.dates import dated
 from story.recall.names import subjects
 from story.recall.rerank import rerank, worth_reranking
 from story.recall.store import Store
+from story.recall.vectors import Vectors
 from story.recall.words import is_english, is_latin, keywords, words
 
 BATCH = 16
@@ -28,7 +29,7 @@ class Recall:
 
     def __init__(self, path: Path) -> None:
         self._store = Store(path)
-        self._vectors: dict[str, dict[int, np.ndarray]] = {}  # those read so far, by encoder and line
+        self._vectors: dict[str, Vectors] = {}  # by encoder
 
     def index(self, lines: Sequence[Heard], *, should_stop: Callable[[], bool] = lambda: False) -> None:
         """Adds the keywords of all new lines, and then their vectors until `should_stop()`.
@@ -87,21 +88,25 @@ class Recall:
         usable = [encoders.MULTILINGUAL]
         if english and is_latin(query):
             usable.insert(0, encoders.ENGLISH)
-        found = {encoder: self._vectors_of(encoder, among) for encoder in usable}
-        encoder = max(found, key=lambda encoder: len(found[encoder]))
-        vectors = found[encoder]
-        if not vectors or not (model := encoder.at_hand()):
+        ids = [line.id for line in among]
+        counts = {}
+        for encoder in usable:
+            counts[encoder] = self._vectors_of(encoder).read(ids)
+            if counts[encoder] > len(ids) / 2:  # no need to look for a better one
+                break
+        encoder = max(counts, key=counts.__getitem__)
+        if not counts[encoder] or not (model := encoder.at_hand()):
             return None
         # Names draw a vector towards greetings, so the query without them counts for half.
-        target = sum(model.embed(encoder.query_form.format(text=t)) for t in {query[-500:], topic[-500:]})
-        similarities = [vectors[line.id].dot(target) if line.id in vectors else np.nan for line in among]
+        forms = [encoder.query_form.format(text=text) for text in {query[-500:], topic[-500:]}]
+        similarities = self._vectors_of(encoder).similarities(
+            ids, np.sum(on_two_cores(model.embed, forms), 0)
+        )
         weight = ranking.MULTILINGUAL_WEIGHT if encoder is encoders.MULTILINGUAL else 1
-        return weight * ranking.by_meaning(np.array(similarities))
+        return weight * ranking.by_meaning(similarities)
 
-    def _vectors_of(self, encoder: Encoder, lines: Sequence[Heard]) -> dict[int, np.ndarray]:
-        known = self._vectors.setdefault(encoder.repo, {})
-        known.update(self._store.vectors(encoder.repo, (line.id for line in lines if line.id not in known)))
-        return {line.id: known[line.id] for line in lines if line.id in known}
+    def _vectors_of(self, encoder: Encoder) -> Vectors:
+        return self._vectors.setdefault(encoder.repo, Vectors(self._store, encoder.repo))
 
     def close(self) -> None:
         """Frees the vectors held in memory. No file stays open between calls."""
