@@ -61,6 +61,7 @@ def instruction(state: MindState, steer: bool) -> Question:
             "answered", thoughts=_heeded(state, reasoned=False), other=prompt.other, asked=asked, facts=facts
         )
         question = prompt.ask(lead_in, tokens).followed_by(defused(answer), task)
+        question = replace(question, favoured=prompt.telling(answer) if facts else ())
     else:
         question = prompt.ask(task, tokens)
     if facts and asked:

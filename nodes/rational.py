@@ -14,7 +14,6 @@ from nodes.state import Context, MindState
 from nodes.thinking import question_for, think
 from story.card import facts_of, hints_at
 from story.evidence import nearest_to
-from story.words import keywords
 
 _WISH = re.compile(r"\bwants?:? (to [^\n*\"]{3,})", re.IGNORECASE)
 _WILLING = re.compile(r"\bI can say,? (?:that )?[\W_]*(\w.*)")
@@ -24,22 +23,15 @@ async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any
     prompt = state["prompt"]
     question = question_for("rational", prompt)
     if prompt.asked:
-        question = replace(question.sober(), favoured=_telling_words(prompt))
+        # Merely shown the likely answers, a model often invents another.
+        likely = "" if prompt.evidence.touchy else prompt.reminder(prompt.evidence.facts)
+        question = replace(question.sober(), favoured=prompt.telling(likely))
     else:
         question = replace(question, longest_echo=NO_ECHO)
     thought, update = await think("rational", question, state, runtime.context)
     wish = _WISH.search(thought)
     update["aim"] = wish[1].strip() if wish else ""
     return update | _checked(thought, prompt) if prompt.asked else update
-
-
-def _telling_words(prompt: Prompt) -> tuple[str, ...]:
-    """What the likely answers add to the question. Merely shown them, a model often invents another."""
-    if prompt.evidence.touchy:
-        return ()
-    known = set(keywords(f"{prompt.cue} {prompt.card.name} {prompt.other}", most=40))
-    words = re.findall(r"\w{4,}", prompt.reminder(prompt.evidence.facts))
-    return tuple(word for word in words if not known.issuperset(keywords(word)))
 
 
 def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:

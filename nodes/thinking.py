@@ -39,12 +39,22 @@ def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -
         after=any(line.speaker != card.name for line in view.lines[-1:]),
         facts=prompt.reminder(evidence.facts),
         own=not set(evidence.facts).isdisjoint(facts_of(card)),
-        about_them=_ABOUT_THE_ASKER.search(prompt.cue) and prompt.other in "".join(evidence.facts),
+        pronoun=_pronoun(prompt),
         sure=evidence.sure,
         share=share,
         mind=getattr(card.minds, mind),
     )
     return prompt.ask(task, _budget(mind, share, prompt), before_last_line=before_last_line)
+
+
+def _pronoun(prompt: Prompt) -> str:
+    """Without one, an answer stays in the third person; with the wrong one, "His aunt paid" is "I paid"."""
+    best, card = next(iter(prompt.evidence.facts), ""), prompt.card
+    if best not in facts_of(card):
+        return " you" if _ABOUT_THE_ASKER.search(prompt.cue) and prompt.other in best else ""
+    if not prompt.evidence.sure:  # another sentence may be the answer
+        return ""
+    return " my" if best.startswith(("Her ", "His ", "Their ", "My ", "Your ", f"{card.name}'s ")) else " I"
 
 
 def _budget(mind: str, share: float, prompt: Prompt) -> int:

@@ -28,6 +28,12 @@ def keywords(text: str, most: int = 12) -> tuple[str, ...]:
     return tuple(word[:5].removesuffix("s") if len(word) > 3 else word for word in longest)
 
 
+def news(text: str, known: str) -> tuple[str, ...]:
+    """The keywords that `text` adds to `known`, as they are written."""
+    old = set(keywords(known, most=60))
+    return tuple(word for word in _KEYWORD.findall(text) if not old.issuperset(keywords(word)))
+
+
 def sentences(text: str) -> list[str]:
     ends = [match.end() for match in SENTENCE_END.finditer(text)]
     pieces = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True))

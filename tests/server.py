@@ -7,7 +7,8 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-TASKS = {
+TASKS = {  # the first that is found names the node
+    "finalize": "Now reply to ",
     "imagine": " one new",
     "rational": ' Begin "',
     "emotional": "'s feelings",

@@ -75,7 +75,7 @@ def test_an_answer_from_the_card_becomes_the_models_own_turn_and_is_never_shared
     chat, messages = ask_about_the_scar(start, either_server, "I can say that a knife gave me this scar.")
     assert [message["role"] for message in messages] == ["system", "user", "assistant", "user"]
     assert messages[2]["content"] == "A knife gave me this scar."
-    assert messages[3]["content"].startswith('Now say "A knife gave me this scar." to Player')
+    assert 'Begin "A knife gave me this scar", and go on' in messages[3]["content"]
     assert event(chat, "/inspect", "inspect").calls[-1]["prompt"] == messages
     assert b"knife" not in greenroom.export(chat.id, format="provenance").content
 
@@ -138,11 +138,17 @@ def ask_of_two_likely_answers(start, server, thought):
     return server.of("finalize")[-1].body["messages"]
 
 
-def test_only_the_thought_is_drawn_to_the_words_that_the_likely_answers_add(start, server):
+def test_the_thought_is_drawn_to_the_likely_answers_and_a_reply_without_one_to_nothing(start, server):
     ask_of_two_likely_answers(start, server, "Hm.")
     favoured = {seen.node: seen.body.get("logit_bias") for seen in server.seen}
     pieces = {server.pieces[int(token)] for token in favoured.pop("rational")}
     assert pieces == {" knif", " gave", " itch", " wint"} and not any(favoured.values())
+
+
+def test_the_reply_is_drawn_to_the_words_of_an_answer_that_was_checked(start, server):
+    ask_of_two_likely_answers(start, server, "I can say that a knife left the scar.")
+    favoured = server.of("finalize")[-1].body["logit_bias"]
+    assert {server.pieces[int(token)] for token in favoured} == {" knif", " left"}
 
 
 def test_a_server_that_hides_its_tokenizer_still_answers(start, server):
