@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from statistics import median
 
 import psutil
@@ -188,12 +189,16 @@ def starting(chromium):
             page.wait_for_selector(selector)
             app.kill()
 
+    apps = {
+        "The page, until usable": (GREENROOM, ".line"),
+        "A bare Gradio app, until usable": ([sys.executable, "-c", BARE_GRADIO], "textarea"),
+    }
+    # In turn, so that a slow spell of the machine falls on both.
+    rounds = [[milliseconds(partial(usable, *app), 1) for app in apps.values()] for _ in range(7)]
+    medians = map(median, zip(*rounds, strict=True))
     return {
         "greenroom --help": milliseconds(lambda: run("--help"), 5),
-        "The page, until usable": milliseconds(lambda: usable(GREENROOM, ".line"), 3),
-        "A bare Gradio app, until usable": milliseconds(
-            lambda: usable([sys.executable, "-c", BARE_GRADIO], "textarea"), 3
-        ),
+        **dict(zip(apps, medians, strict=True)),
     }
 
 

@@ -92,18 +92,16 @@ class Recall:
         counts = {}
         for encoder in usable:
             counts[encoder] = self._vectors_of(encoder).read(ids)
-            if counts[encoder] > len(ids) / 2:  # no need to look for a better one
+            if counts[encoder] > len(ids) / 2:  # enough; asking for the other's costs a query
                 break
         encoder = max(counts, key=counts.__getitem__)
         if not counts[encoder] or not (model := encoder.at_hand()):
             return None
         # Names draw a vector towards greetings, so the query without them counts for half.
         forms = [encoder.query_form.format(text=text) for text in {query[-500:], topic[-500:]}]
-        similarities = self._vectors_of(encoder).similarities(
-            ids, np.sum(on_two_cores(model.embed, forms), 0)
-        )
+        target = np.sum(on_two_cores(model.embed, forms), axis=0)
         weight = ranking.MULTILINGUAL_WEIGHT if encoder is encoders.MULTILINGUAL else 1
-        return weight * ranking.by_meaning(similarities)
+        return weight * ranking.by_meaning(self._vectors_of(encoder).similarities(ids, target))
 
     def _vectors_of(self, encoder: Encoder) -> Vectors:
         return self._vectors.setdefault(encoder.repo, Vectors(self._store, encoder.repo))
