@@ -23,6 +23,9 @@ ORDINARY = (
     "where are we going?",
     "why did you say that?",
     "isn't it cold?",
+    "can I come in?",
+    "how do I look?",
+    "where should I sleep?",
 )
 
 

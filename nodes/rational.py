@@ -41,9 +41,12 @@ def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
     if prompt.cornered:
         return {} if hints_at(prompt.card, said, prompt.cue) else {"answer": said}
     source = partial(nearest_to, question=prompt.cue, name=prompt.card.name)
-    # Having answered from one sentence, a model goes on to recite the others.
+    # Having answered from the likeliest sentence, a model goes on to recite the others.
+    likeliest = sorted(source(said, evidence.facts), key=evidence.facts.index)[:1]
     beginnings = accumulate(re.split("(?=[,;] )", said))
-    said = max((part for part in beginnings if len(source(part, evidence.facts)) == 1), key=len, default=said)
+    said = max(
+        (part for part in beginnings if source(part, evidence.facts) == likeliest), key=len, default=said
+    )
     text = said or thought
     found = source(text, evidence.facts) or source(text, [*facts_of(prompt.card), *prompt.told], least=2)[:1]
     # Given an answer in the third person, a reply stays in it, and so do the replies after it.

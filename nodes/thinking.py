@@ -20,6 +20,8 @@ RESTATING_TOKENS = 36
 # The reply is shown an answer twice, and estimates run high.
 THINKING_TOKENS = (IMAGINE_TOKENS + 2 * RESTATING_TOKENS + LEAST_TOKENS) * 2
 _ABOUT_THE_ASKER = re.compile(r"\b(I|[Mm]y)\b")
+# Such as "A firework left her deaf".
+_DONE_TO_THEM = re.compile(r"(?!.*\b(she|he|they|you|I)\b).*\b(her|him|his|them|their)\b", re.IGNORECASE)
 _UNFILLED = re.compile(r"^[^:\n]*: *\((word|a few).*$", re.MULTILINE)  # the form, echoed
 _LAST_PART = re.compile(r"(?<=.{24}),[^,]*$|\s+\S+$")  # an early comma only ends an opening phrase
 
@@ -54,7 +56,9 @@ def _pronoun(prompt: Prompt) -> str:
         return " you" if _ABOUT_THE_ASKER.search(prompt.cue) and prompt.other in best else ""
     if not prompt.evidence.sure:  # another sentence may be the answer
         return ""
-    return " my" if best.startswith(("Her ", "His ", "Their ", "My ", "Your ", f"{card.name}'s ")) else " I"
+    if best.startswith(("Her ", "His ", "Their ", "My ", "Your ", f"{card.name}'s ")):
+        return " my"
+    return "" if _DONE_TO_THEM.match(best) and card.name not in best else " I"
 
 
 def _budget(mind: str, share: float, prompt: Prompt) -> int:

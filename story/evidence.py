@@ -28,6 +28,7 @@ NEAR_SCORE = 5  # a runner-up this close may well be the answer
 LONGEST_SENTENCE = 300
 MOST_VECTORS = 5000
 
+_ASKER, _ASKED = re.compile(r"\b(I|[Mm][ey])\b"), re.compile(r"\b[Yy]our?\b")
 _vectors: dict[str, np.ndarray] = {}  # of card sentences
 
 
@@ -72,10 +73,10 @@ def bearing_on(line: Line, card: Character, told: Sequence[str]) -> Evidence:
         found = nearest_to(question, [*facts_of(card), *told], "", card.name)
         return Evidence(found[:MOST_FACTS], touchy=gives_away(card, question))
     heard = nearest_to(question, told, "", card.name)[:FROM_STORY]
-    personal = is_personal(question)
+    about_asker = _ASKER.search(question) and not _ASKED.search(question)  # "what did I dig up?"
+    personal = not about_asker and is_personal(question)
     # Worded as the card is, a question finds its sentence far more often.
-    question = re.sub(r"\b(I|[Mm][ey])\b", lambda _: line.speaker, question)
-    question = re.sub(r"\b[Yy]our?\b", lambda _: subject_of(card), question)
+    question = _ASKED.sub(lambda _: subject_of(card), _ASKER.sub(lambda _: line.speaker, question))
     return _graded(_scored(question, vectors, heard), secrets_of(card), personal)
 
 

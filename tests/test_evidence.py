@@ -50,6 +50,9 @@ def test_a_weak_match_counts_only_for_a_question_about_the_characters_life():
 
     assert "She drinks only cider." in facts("What is your favourite tipple?")
     assert not any(map(facts, ["What should we do now?", "Can I trust you?", "Why did you say that?"]))
+    assert not any(
+        map(facts, ["What did I dig up?", "Where should I sleep?", "What is my favourite tipple?"])
+    )
 
 
 REAL_ENCODERS = {"load": Encoder.load, "at_hand": Encoder.at_hand}  # which `server` takes away
@@ -91,7 +94,12 @@ def test_what_the_player_did_is_restated_to_them_and_not_as_the_characters_own_d
 
 
 @pytest.mark.parametrize(
-    ("question", "opening"), [("Where were you born?", "I"), ("What does your brother Tom do?", "my")]
+    ("question", "opening"),
+    [
+        ("Where were you born?", " I"),
+        ("What does your brother Tom do?", " my"),
+        ("Do wasps make you scream?", ""),
+    ],
 )
 def test_a_restatement_opens_with_the_pronoun_that_fits_its_sentence(start, server, question, opening):
     with patch.multiple(Encoder, **REAL_ENCODERS):
@@ -99,7 +107,7 @@ def test_a_restatement_opens_with_the_pronoun_that_fits_its_sentence(start, serv
         chat = start(mind="full", cast=[MARA.model_dump(exclude_defaults=True)])
         chat.send(question)
         chat.send("/turn Mara")
-    assert server.of("rational")[-1].prompt.endswith(f'Begin "I can say that {opening}".')
+    assert server.of("rational")[-1].prompt.endswith(f'Begin "I can say that{opening}".')
 
 
 @pytest.mark.parametrize(
@@ -161,6 +169,7 @@ def test_a_server_that_hides_its_tokenizer_still_answers(start, server):
     ("thought", "said"),
     [
         ("a knife did it, and it itches in winter.", ["A knife did it"]),
+        ("it itches in winter, and a knife did it.", ["It itches in winter, and a knife did it."]),
         ("I was young, and a knife slipped.", ["I was young, and a knife slipped."]),
         ("a knife did it, long ago, in St. Ives.", ["A knife did it, long ago, in St. Ives."]),
         ("Mara met a knife.", []),
