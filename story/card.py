@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 
 from settings.character import Character
-from story.words import keywords, news, sentences
+from story.words import keywords, sentences
 
 MOST_SENTENCES = 200
 
@@ -37,5 +37,5 @@ def gives_away(card: Character, text: str, share: float = 0.5) -> bool:
 
 def hints_at(card: Character, answer: str, question: str) -> bool:
     """Whether `answer` holds any word of the secret that `question` did not."""
-    added = set(keywords(" ".join(news(answer, question)), most=60))
+    added = set(keywords(answer, most=60)).difference(keywords(question, most=40))
     return any(added.intersection(keywords(sentence, most=40)) for sentence in secrets_of(card))
