@@ -84,6 +84,7 @@ class Engine(ABC):
     # prefix, the card must follow the shared transcript.
     keeps_many_prefixes = True
     shares_prefixes: bool | None = None  # between calls that run at once; None: only if it is hosted
+    continues = False  # a last message that is the model's own
     any_name = False  # the server has one model, and answers to whatever it is called
 
     def __init__(self, server_name: str, server: Server, model: str, context: int | None) -> None:

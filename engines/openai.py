@@ -67,7 +67,7 @@ class OpenAIEngine(Engine):
                 if entry["id"] == self.model or len(listed) == 1:
                     loaded = (entry.get("meta") or {}).get("n_ctx")
                     limit = loaded or entry.get("max_model_len") or entry.get("context_length")
-                    self._llama_cpp = entry.get("owned_by") == "llamacpp"
+                    self._llama_cpp = self.continues = entry.get("owned_by") == "llamacpp"
                     self.shares_prefixes = SHARES_PREFIXES.get(str(entry.get("owned_by")))
                     self.any_name = self._llama_cpp and len(listed) == 1
             self._prepared = True
@@ -96,6 +96,8 @@ class OpenAIEngine(Engine):
         }
         if self._llama_cpp:
             body["timings_per_token"] = True  # counts, even if ended early
+            if request.messages[-1]["role"] == "assistant":  # older versions refuse it otherwise
+                body["chat_template_kwargs"] = {"enable_thinking": False}
             if request.longest_echo:
                 body |= DRY | {"dry_allowed_length": request.longest_echo}
             if request.favoured and (tokens := await self._first_tokens(request.favoured)):

@@ -30,7 +30,10 @@ class Answer:
     @property
     def text(self) -> str:
         """What was written, or nothing while that may be reasoning whose opening tag the server left out."""
-        engine = self._question.engine
+        engine, opening = self._question.engine, self._question.opening
+        if opening:  # with some chat templates the model starts afresh, and writes it again
+            rest = self._raw.lstrip()
+            return opening if opening.startswith(rest) else f"{opening} {rest.removeprefix(opening).lstrip()}"
         suspect = engine.thinks_aloud or (engine.thinks_aloud is None and _MUSING.match(self._raw))
         unproven = self.report.finish in (None, "length") and not REASONING_END.search(self._raw)
         return "" if suspect and unproven else self._raw

@@ -43,6 +43,7 @@ async def finalize(state: MindState, runtime: Runtime[Context]) -> None:
         return cleaned.ended
 
     context.emit(Status(f"{view.name} is writing"))
+    show(clean(answer.text, rules, final=False))  # an opening need not wait for the server
     try:
         raw = await answer.listen(lambda raw: show(clean(raw, rules, final=False)))
     except asyncio.CancelledError:

@@ -36,15 +36,14 @@ def instruction(state: MindState, steer: bool) -> Question:
         "finalize",
         name=view.name,
         voice=clip(card.speech_pattern, VOICE_TOKENS),
-        thoughts=() if answer else _heeded(state, reasoned=not guarded),
+        thoughts=_heeded(state, reasoned=not guarded and not answer),
         # Shown to `rational`, the last aim would only be copied; so it stands until there is a new one.
         aim="" if state.get("aim") or asked or gives_away(card, view.feelings.aim) else view.feelings.aim,
         guarded=guarded,
-        facts="" if answer else facts,
+        facts=facts,
         theirs=card.last_instruction,
         asked=asked,
         answer=answer,
-        other=prompt.other,
         may_whisper=_may_whisper(view, turn),
         lead=_lead(card),
         mood=state.get("mood") or view.feelings.mood,
@@ -56,17 +55,12 @@ def instruction(state: MindState, steer: bool) -> Question:
     )
     if facts and asked:  # a reply would take up the detail, and leave the answer out
         prompt = prompt.given(noticed="")
-    if answer:  # a model holds to its own last turn far better than to a reminder
-        lead_in = render(
-            "answered", thoughts=_heeded(state, reasoned=False), other=prompt.other, asked=asked, facts=facts
-        )
-        question = prompt.ask(lead_in, tokens).followed_by(defused(answer), task)
-        question = replace(question, favoured=prompt.telling(answer) if facts else ())
-    else:
-        question = prompt.ask(task, tokens)
+    question = prompt.ask(task, tokens)
+    if answer:  # only told to begin with it, a model may prefer the catchphrase that the history is full of
+        question = question.begun_with(defused(answer))
     if facts and asked:
         question = question.sober()
-    echo = FACT_ECHO if facts and asked else SHORT_ECHO if asked else NO_ECHO
+    echo = FACT_ECHO if facts and asked and not question.opening else SHORT_ECHO if asked else NO_ECHO
     return replace(question, longest_echo=echo if steer else None)
 
 

@@ -23,14 +23,17 @@ class Question:
     temperature: float = 0.7
     longest_echo: int | None = None
     favoured: tuple[str, ...] = ()
+    opening: str = ""  # of the answer, written by us
 
     def sober(self) -> Question:
         """For a question with a right answer."""
         return replace(self, temperature=min(self.temperature, SOBER_TEMPERATURE))
 
-    def followed_by(self, answer: str, task: str) -> Question:
-        """The same conversation, in which the model gave `answer`."""
-        return replace(self, sections=(*self.sections, TURN, (answer,), TURN, (task,)))
+    def begun_with(self, opening: str) -> Question:
+        """Has the model go on from `opening` as from its own words, where the server can."""
+        if not self.engine.continues or self.engine.reasons or self.engine.thinks_aloud:
+            return self
+        return replace(self, sections=(*self.sections, TURN, (opening,)), opening=opening)
 
     @property
     def request(self) -> Request:

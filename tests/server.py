@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TASKS = {  # the first that is found names the node
-    "finalize": "Now reply to ",
+    "finalize": "and go on in your way",
     "imagine": " one new",
     "rational": ' Begin "',
     "emotional": "'s feelings",
@@ -44,7 +44,8 @@ class Seen:
 
     @property
     def node(self):
-        task = self.prompt.rpartition("\n\n")[2]
+        asked = [message["content"] for message in self.body["messages"] if message["role"] == "user"]
+        task = asked[-1].rpartition("\n\n")[2]
         return next((node for node, words in TASKS.items() if words in task), "finalize")
 
     @property

@@ -74,13 +74,53 @@ def ask_about_the_scar(start, server, thought):
     return chat, server.of("finalize")[-1].body["messages"]
 
 
-def test_an_answer_from_the_card_becomes_the_models_own_turn_and_is_never_shared(start, either_server):
-    chat, messages = ask_about_the_scar(start, either_server, "I can say that a knife gave me this scar.")
-    assert [message["role"] for message in messages] == ["system", "user", "assistant", "user"]
-    assert messages[2]["content"] == "A knife gave me this scar."
-    assert 'Begin "A knife gave me this scar", and go on' in messages[3]["content"]
+ANSWER = "A knife gave me this scar."
+
+
+def test_an_answer_from_the_card_opens_the_reply_and_its_prompt_is_never_shared(start, either_server):
+    either_server.owner = "llamacpp"
+    chat, messages = ask_about_the_scar(start, either_server, "I can say that a knife gave me this scar")
+    assert messages[2:] == [{"role": "assistant", "content": ANSWER}]
+    assert chat.history[-1].text == f"{ANSWER} Hm."
     assert event(chat, "/inspect", "inspect").calls[-1]["prompt"] == messages
-    assert b"knife" not in greenroom.export(chat.id, format="provenance").content
+    assert b"gave her" not in greenroom.export(chat.id, format="provenance").content
+
+
+@pytest.mark.parametrize(
+    ("chunks", "rest"),
+    [
+        ([" It", " aches."], " It aches."),
+        (["It aches."], " It aches."),
+        (["A knife", " gave me this scar.", " It aches."], " It aches."),
+        (["A knife", " is no toy."], " A knife is no toy."),
+        ([], ""),
+    ],
+)
+def test_an_opening_is_said_once_whether_the_model_goes_on_or_starts_afresh(start, server, chunks, rest):
+    server.owner = "llamacpp"
+    chat, _ = ask_about_the_scar(start, server, f"I can say that {ANSWER}")
+    server.replies.append(Reply(chunks, delay=0.03))
+    with patch.multiple(Encoder, **REAL_ENCODERS):
+        events = list(chat.stream("/retry"))
+    shown = [e.text for e in events if e.event == "token"]
+    assert shown[0] == ANSWER and "".join(shown) == chat.history[-1].text == ANSWER + rest
+
+
+def test_an_opening_that_the_server_fails_to_go_on_from_is_incomplete(start, server):
+    server.owner = "llamacpp"
+    chat, _ = ask_about_the_scar(start, server, f"I can say that {ANSWER}")
+    server.replies.append(Reply(status=500, error="Out of memory"))
+    with patch.multiple(Encoder, **REAL_ENCODERS):
+        assert "Out of memory" in event(chat, "/retry", "error").message
+    assert (chat.history[-1].text, chat.history[-1].status) == (ANSWER, "incomplete")
+
+
+@pytest.mark.parametrize(("owner", "reasoning"), [("openai", ""), ("llamacpp", "Let me see.")])
+def test_a_server_or_a_model_that_cannot_go_on_is_only_asked_to_begin_so(start, server, owner, reasoning):
+    server.owner = owner
+    thought = Reply([f"I can say that {ANSWER}"], reasoning=reasoning)
+    chat, messages = ask_about_the_scar(start, server, thought)
+    assert f'Begin "{ANSWER}"' in messages[-1]["content"] and chat.history[-1].text == "Hm."
 
 
 def test_what_the_player_did_is_restated_to_them_and_not_as_the_characters_own_doing(start, server):
@@ -119,6 +159,7 @@ def test_a_restatement_opens_with_the_pronoun_that_fits_its_sentence(start, serv
     ],
 )
 def test_an_answer_that_is_invented_declined_or_secret_is_not_put_in_the_models_mouth(start, server, thought):
+    server.owner = "llamacpp"
     _, messages = ask_about_the_scar(start, server, thought)
     assert [message["role"] for message in messages] == ["system", "user"]
     assert "shark" not in messages[1]["content"] and "slipped" not in messages[1]["content"]
@@ -146,17 +187,11 @@ def ask_of_two_likely_answers(start, server, thought):
     return server.of("finalize")[-1].body["messages"]
 
 
-def test_the_thought_is_drawn_to_the_likely_answers_and_a_reply_without_one_to_nothing(start, server):
+def test_the_thought_is_drawn_to_the_likely_answers_and_the_reply_to_nothing(start, server):
     ask_of_two_likely_answers(start, server, "Hm.")
     favoured = {seen.node: seen.body.get("logit_bias") for seen in server.seen}
     pieces = {server.pieces[int(token)] for token in favoured.pop("rational")}
     assert pieces == {" knif", " gave", " itch", " wint"} and not any(favoured.values())
-
-
-def test_the_reply_is_drawn_to_the_words_of_an_answer_that_was_checked(start, server):
-    ask_of_two_likely_answers(start, server, "I can say that a knife left the scar.")
-    favoured = server.of("finalize")[-1].body["logit_bias"]
-    assert {server.pieces[int(token)] for token in favoured} == {" knif", " left"}
 
 
 def test_a_server_that_hides_its_tokenizer_still_answers(start, server):
@@ -168,7 +203,7 @@ def test_a_server_that_hides_its_tokenizer_still_answers(start, server):
 @pytest.mark.parametrize(
     ("thought", "said"),
     [
-        ("a knife did it, and it itches in winter.", ["A knife did it"]),
+        ("a knife did it, and it itches in winter.", ["A knife did it."]),
         ("it itches in winter, and a knife did it.", ["It itches in winter, and a knife did it."]),
         ("I was young, and a knife slipped.", ["I was young, and a knife slipped."]),
         ("a knife did it, long ago, in St. Ives.", ["A knife did it, long ago, in St. Ives."]),

@@ -271,7 +271,7 @@ def test_a_cover_story_is_told_unless_it_hints_at_the_secret(start, server, stor
     chat.send("/turn Mara")
     assert "so lie" in server.of("rational")[-1].prompt
     reply = server.seen[-1]
-    assert ({"role": "assistant", "content": story} in reply.body["messages"]) == used
+    assert (f'Begin "{story}"' in reply.prompt) == used
     assert (story in reply.prompt, "Deny" in reply.prompt) == (used, not used)
 
 
