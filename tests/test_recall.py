@@ -17,6 +17,7 @@ import pytest
 
 from engines import encoders
 from story.recall import EncoderError, Recall, ranking
+from story.recall.corpus import Corpus
 from story.recall.dates import dated
 from story.recall.names import Name
 from story.recall.words import is_english
@@ -188,7 +189,7 @@ def test_an_answer_is_found_through_its_question(recall):
 
 def test_of_two_equal_matches_the_statement_comes_before_the_question():
     lines, equal = chat("The ferry left.", "The ferry left?"), np.ones(2)
-    statement, question = ranking.fuse(equal, equal, np.zeros(2), lines)
+    statement, question = ranking.fuse(equal, equal, np.zeros(2), np.zeros(2), Corpus((1, 2), lines))
     assert statement > question
 
 

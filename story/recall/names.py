@@ -1,11 +1,9 @@
 """Which speakers a text is about."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import regex
 
-from story.heard import Heard
+from story.recall.corpus import Corpus
 from story.recall.words import SPACED_LETTER, STOP_WORDS
 
 _LABEL_OR_PAUSE = regex.compile(r"\s*[,:，、：]")
@@ -39,13 +37,13 @@ class Name:
         return self._pattern.sub("", text)
 
 
-def subjects(query: str, lines: Sequence[Heard]) -> tuple[np.ndarray, str]:
+def subjects(query: str, corpus: Corpus) -> tuple[np.ndarray, str]:
     """Which lines are by or about a speaker whom the query is about, and the query without names."""
-    names = {speaker: Name(speaker) for speaker in sorted({line.speaker for line in lines})}
-    concerned = np.zeros(len(lines), bool)
+    names = {speaker: Name(speaker) for speaker in corpus.speakers}
+    concerned = np.zeros(len(corpus.ids), bool)
     rest = query
     for speaker, name in names.items():
         rest = name.remove_from(rest)
         if name.is_subject_of(query):
-            concerned |= [line.speaker == speaker or name.is_subject_of(line.text) for line in lines]
+            concerned |= [line.speaker == speaker or name.is_subject_of(line.text) for line in corpus.lines]
     return concerned, rest

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from story.heard import Heard
+from story.recall.corpus import Corpus
 
 # What a line's match lends to the lines from two before it to two after: answers seldom repeat the question.
 KEYWORD_SPREAD = (0.2, 0.3, 1.0, 0.5, 0.25)
@@ -31,17 +31,16 @@ def standardise(scores: np.ndarray) -> np.ndarray:
     return (scores - scores.mean()) / (scores.std() + 1e-6)
 
 
-def by_keywords(matches: Sequence[np.ndarray], lines: Sequence[Heard]) -> np.ndarray:
+def by_keywords(matches: Sequence[np.ndarray], corpus: Corpus) -> np.ndarray:
     """BM25 over each line and its neighbours; 0 where none of them has a keyword."""
-    ids = np.array([line.id for line in lines])
-    lengths = np.array([len(line.text) + 1 for line in lines])
+    ids, lengths = corpus.id_array, corpus.lengths
     worth = 1 / (1 - B + B * lengths / lengths.mean())
-    scores = np.zeros(len(lines))
+    scores = np.zeros(len(ids))
     for matching in matches:
         hits = np.isin(ids, matching)
         if count := hits.sum():
             frequency = spread(hits * worth, KEYWORD_SPREAD)
-            scores += np.log1p((len(lines) - count + 0.5) / (count + 0.5)) * frequency / (frequency + K1)
+            scores += np.log1p((len(ids) - count + 0.5) / (count + 0.5)) * frequency / (frequency + K1)
     return scores
 
 
@@ -54,11 +53,11 @@ def by_meaning(similarities: np.ndarray) -> np.ndarray:
 
 
 def fuse(
-    keywords: np.ndarray, meaning: np.ndarray | None, concerned: np.ndarray, lines: Sequence[Heard]
+    keywords: np.ndarray, meaning: np.ndarray | None, concerned: np.ndarray, dated: np.ndarray, corpus: Corpus
 ) -> np.ndarray:
     """One score a line; minus infinity where nothing ties it to the query."""
-    answers = np.array([False] + ["?" in line.text or "？" in line.text for line in lines[:-1]])
-    scores = KEYWORD_WEIGHT * standardise(keywords) + SUBJECT_BONUS * concerned + ANSWER_BONUS * answers
+    scores = KEYWORD_WEIGHT * standardise(keywords) + SUBJECT_BONUS * concerned + DATE_BONUS * dated
+    scores += ANSWER_BONUS * corpus.follows_question
     if meaning is None:
         return np.where((keywords > 0) | concerned, scores, -np.inf)
-    return scores + meaning - QUESTION_PENALTY * np.array([line.text.endswith(("?", "？")) for line in lines])
+    return scores + meaning - QUESTION_PENALTY * corpus.ends_in_question

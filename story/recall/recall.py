@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +11,16 @@ from engines import encoders
 from engines.encoders import Encoder, on_two_cores
 from story.heard import Heard
 from story.recall import ranking
+from story.recall.corpus import Corpus, in_english
 from story.recall.dates import dated
 from story.recall.names import subjects
 from story.recall.rerank import rerank, worth_reranking
 from story.recall.store import Store
 from story.recall.vectors import Vectors
-from story.recall.words import is_english, is_latin, keywords, words
+from story.recall.words import is_latin, keywords, words
 
 BATCH = 16
-
-
-def in_english(lines: Sequence[Heard]) -> bool:
-    return is_english(line.text for line in lines[:: len(lines) // 100 + 1])
+CORPORA = 8  # about one a character
 
 
 class Recall:
@@ -30,6 +29,8 @@ class Recall:
     def __init__(self, path: Path) -> None:
         self._store = Store(path)
         self._vectors: dict[str, Vectors] = {}  # by encoder
+        # The lines that have left a character's window stay the same for many turns.
+        self._first_equal = lru_cache(CORPORA)(lambda corpus: corpus)
 
     def index(self, lines: Sequence[Heard], *, should_stop: Callable[[], bool] = lambda: False) -> None:
         """Adds the keywords of all new lines, and then their vectors until `should_stop()`.
@@ -68,31 +69,31 @@ class Recall:
         query = query.strip()[-20_000:]
         if not among or limit < 1 or not words(query):
             return []
-        english = in_english(among)
-        concerned, topic = subjects(query, among)
+        corpus = self._first_equal(Corpus(tuple([line.id for line in among]), tuple(among)))
+        concerned, topic = subjects(query, corpus)
         try:
-            matches = self._store.matches(keywords(topic), any_ending=not english)
-            meaning = self._meaning(query, topic, among, english)
+            matches = self._store.matches(keywords(topic), any_ending=not corpus.english)
+            meaning = self._meaning(query, topic, corpus)
         except sqlite3.DatabaseError:  # not built yet
             return []
-        scores = ranking.fuse(ranking.by_keywords(matches, among), meaning, concerned, among)
-        scores += ranking.DATE_BONUS * dated(topic, among)
+        scores = ranking.fuse(
+            ranking.by_keywords(matches, corpus), meaning, concerned, dated(topic, among), corpus
+        )
         order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()].tolist()
-        reread = english and meaning is not None and worth_reranking(query)
+        reread = corpus.english and meaning is not None and worth_reranking(query)
         if reread and (model := encoders.RERANKER.at_hand()):
             order = rerank(model, query, among, scores, order)
         return [among[position].id for position in order[:limit]]
 
-    def _meaning(self, query: str, topic: str, among: Sequence[Heard], english: bool) -> np.ndarray | None:
+    def _meaning(self, query: str, topic: str, corpus: Corpus) -> np.ndarray | None:
         # The English encoder is the better one, but only noise in other languages.
         usable = [encoders.MULTILINGUAL]
-        if english and is_latin(query):
+        if corpus.english and is_latin(query):
             usable.insert(0, encoders.ENGLISH)
-        ids = [line.id for line in among]
         counts = {}
         for encoder in usable:
-            counts[encoder] = self._vectors_of(encoder).read(ids)
-            if counts[encoder] > len(ids) / 2:  # enough; asking for the other's costs a query
+            counts[encoder] = self._vectors_of(encoder).read(corpus.ids)
+            if counts[encoder] > len(corpus.ids) / 2:  # enough; asking for the other's costs a query
                 break
         encoder = max(counts, key=counts.__getitem__)
         if not counts[encoder] or not (model := encoder.at_hand()):
@@ -101,7 +102,7 @@ class Recall:
         forms = [encoder.query_form.format(text=text) for text in {query[-500:], topic[-500:]}]
         target = np.sum(on_two_cores(model.embed, forms), axis=0)
         weight = ranking.MULTILINGUAL_WEIGHT if encoder is encoders.MULTILINGUAL else 1
-        return weight * ranking.by_meaning(self._vectors_of(encoder).similarities(ids, target))
+        return weight * ranking.by_meaning(self._vectors_of(encoder).similarities(corpus.ids, target))
 
     def _vectors_of(self, encoder: Encoder) -> Vectors:
         return self._vectors.setdefault(encoder.repo, Vectors(self._store, encoder.repo))
@@ -109,3 +110,4 @@ class Recall:
     def close(self) -> None:
         """Frees the vectors held in memory. No file stays open between calls."""
         self._vectors = {}
+        self._first_equal.cache_clear()

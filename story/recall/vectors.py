@@ -1,10 +1,14 @@
-"""One encoder's vectors for one chat, in memory as a single matrix."""
+"""One encoder's vectors for one chat, in memory."""
 
 import threading
+from collections.abc import Sequence
+from itertools import batched
 
 import numpy as np
 
 from story.recall.store import Store
+
+BLOCK = 500  # lines; a single matrix would be held twice while it is read or grows
 
 
 class Vectors:
@@ -12,22 +16,23 @@ class Vectors:
         self._store = store
         self._encoder = encoder
         self._lock = threading.Lock()  # a search for a draft may still be running when the line is sent
-        self._rows: dict[int, int] = {}  # by line
-        self._matrix = np.zeros((0, 0), np.float32)
+        self._rows: dict[int, int] = {}  # by line, counted through the blocks
+        self._blocks: list[np.ndarray] = []
 
-    def read(self, lines: list[int]) -> int:
+    def read(self, lines: Sequence[int]) -> int:
         """Fetches those that are new to it, and says how many of the lines have one."""
         with self._lock:
             missing = [line for line in lines if line not in self._rows]
-            if new := self._store.vectors(self._encoder, missing):
-                added = np.stack(list(new.values()))
-                self._matrix = np.vstack([self._matrix, added]) if self._rows else added
-                self._rows |= {line: row for row, line in enumerate(new, len(self._rows))}
-            return len(lines) - len(missing) + len(new)
+            held = len(self._rows)
+            for block in batched(missing, BLOCK, strict=False):
+                if new := self._store.vectors(self._encoder, block):
+                    self._blocks.append(np.stack(list(new.values())))
+                    self._rows |= {line: row for row, line in enumerate(new, len(self._rows))}
+            return len(lines) - len(missing) + len(self._rows) - held
 
-    def similarities(self, lines: list[int], target: np.ndarray) -> np.ndarray:
+    def similarities(self, lines: Sequence[int], target: np.ndarray) -> np.ndarray:
         """NaN for a line that has no vector."""
         with self._lock:
             # Not `@`, whose threads would go on spinning while the reranker needs the cores.
-            scores = np.pad(np.einsum("ij,j->i", self._matrix, target), (0, 1), constant_values=np.nan)
-            return scores[[self._rows.get(line, -1) for line in lines]]
+            scores = [np.einsum("ij,j->i", block, target) for block in self._blocks]
+            return np.concatenate([*scores, [np.nan]])[[self._rows.get(line, -1) for line in lines]]
