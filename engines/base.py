@@ -84,7 +84,7 @@ class Engine(ABC):
     # prefix, the card must follow the shared transcript.
     keeps_many_prefixes = True
     shares_prefixes: bool | None = None  # between calls that run at once; None: only if it is hosted
-    continues = False  # a last message that is the model's own
+    prefills = False  # the server lets a last message be the start of the model's own
     any_name = False  # the server has one model, and answers to whatever it is called
 
     def __init__(self, server_name: str, server: Server, model: str, context: int | None) -> None:
@@ -112,6 +112,11 @@ class Engine(ABC):
         """Whether thoughts run at once. Most servers of one's own would then read the prompt for each."""
         choices = (self.server.parallel, self.shares_prefixes, not self.local)
         return next(choice for choice in choices if choice is not None)
+
+    @property
+    def takes_openings(self) -> bool:
+        """Whether we may write a reply's first words. A model that reasons must do that first."""
+        return self.prefills and not (self.reasons or self.thinks_aloud)
 
     @property
     def room(self) -> int:

@@ -25,7 +25,7 @@ KEEP_LOADED = "30m"  # the default of five minutes is shorter than a tea break, 
 class OllamaEngine(Engine):
     keeps_many_prefixes = False
     shares_prefixes = False
-    continues = True
+    prefills = True
     _prepared = False
 
     @cached_property

@@ -67,7 +67,7 @@ class OpenAIEngine(Engine):
                 if entry["id"] == self.model or len(listed) == 1:
                     loaded = (entry.get("meta") or {}).get("n_ctx")
                     limit = loaded or entry.get("max_model_len") or entry.get("context_length")
-                    self._llama_cpp = self.continues = entry.get("owned_by") == "llamacpp"
+                    self._llama_cpp = self.prefills = entry.get("owned_by") == "llamacpp"
                     self.shares_prefixes = SHARES_PREFIXES.get(str(entry.get("owned_by")))
                     self.any_name = self._llama_cpp and len(listed) == 1
             self._prepared = True

@@ -32,6 +32,8 @@ def instruction(state: MindState, steer: bool) -> Question:
     guarded = tempted and prompt.still_secret
     facts = "" if guarded else prompt.reminder(state.get("facts", prompt.evidence.facts))
     answer = state.get("answer") if asked and (prompt.cornered or not tempted) else None
+    # Only told how to begin, a model may prefer the catchphrase that the history is full of.
+    opening = defused(answer) if answer and prompt.engine.takes_openings else ""
     task = render(
         "finalize",
         name=view.name,
@@ -44,6 +46,7 @@ def instruction(state: MindState, steer: bool) -> Question:
         theirs=card.last_instruction,
         asked=asked,
         answer=answer,
+        begun=bool(opening),
         may_whisper=_may_whisper(view, turn),
         lead=_lead(card),
         mood=state.get("mood") or view.feelings.mood,
@@ -56,11 +59,11 @@ def instruction(state: MindState, steer: bool) -> Question:
     if facts and asked:  # a reply would take up the detail, and leave the answer out
         prompt = prompt.given(noticed="")
     question = prompt.ask(task, tokens)
-    if answer:  # only told to begin with it, a model may prefer the catchphrase that the history is full of
-        question = question.begun_with(defused(answer))
+    if opening:
+        question = question.begun_with(opening)
     if facts and asked:
         question = question.sober()
-    echo = FACT_ECHO if facts and asked and not question.opening else SHORT_ECHO if asked else NO_ECHO
+    echo = NO_ECHO if opening or not asked else FACT_ECHO if facts else SHORT_ECHO
     return replace(question, longest_echo=echo if steer else None)
 
 

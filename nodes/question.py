@@ -30,9 +30,7 @@ class Question:
         return replace(self, temperature=min(self.temperature, SOBER_TEMPERATURE))
 
     def begun_with(self, opening: str) -> Question:
-        """Has the model go on from `opening` as from its own words, where the server can."""
-        if not self.engine.continues or self.engine.reasons or self.engine.thinks_aloud:
-            return self
+        """Has the model go on from `opening` as from its own words."""
         return replace(self, sections=(*self.sections, TURN, (opening,)), opening=opening)
 
     @property

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TASKS = {  # the first that is found names the node
-    "finalize": "and go on in your way",
+    "finalize": "person, in under ",
     "imagine": " one new",
     "rational": ' Begin "',
     "emotional": "'s feelings",
