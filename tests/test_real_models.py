@@ -14,6 +14,8 @@ import greenroom
 from engines.base import ModelError, Report, Request
 from engines.builtin import weights
 from engines.builtin.engine import BuiltinEngine
+from nodes.calling import Answer
+from nodes.question import Question
 from tests.conftest import CAST, SMALL_MODEL, event, eventually
 from tests.programs import GREENROOM, process, run
 
@@ -101,6 +103,17 @@ def test_the_built_in_engine_takes_up_a_favoured_word(monkeypatch):
             return "".join([piece async for piece in engine.stream(request, Report(engine.name))])
 
     assert asyncio.run(first_word()).strip() in ("l", "light", "lighthouse")
+
+
+def test_the_built_in_engine_goes_on_from_an_opening():
+    async def answer():
+        with closing(BuiltinEngine(SMALL_MODEL, None)) as engine:
+            await engine.prepare(print)
+            assert engine.takes_openings
+            question = Question(engine, (("Be brief.",), ("Hello.",)), 3, temperature=0)
+            return await Answer("finalize", question.begun_with("The capital of France is")).listen()
+
+    assert asyncio.run(answer()).startswith("The capital of France is Paris")
 
 
 def test_the_built_in_engine_dies_with_the_app(monkeypatch):
