@@ -30,10 +30,9 @@ class Answer:
     @property
     def text(self) -> str:
         """What was written, or nothing while that may be reasoning whose opening tag the server left out."""
-        engine, opening = self._question.engine, self._question.opening
-        if opening:  # with some chat templates the model starts afresh, and writes it again
-            rest = self._raw.lstrip()
-            return opening if opening.startswith(rest) else f"{opening} {rest.removeprefix(opening).lstrip()}"
+        engine = self._question.engine
+        if self._question.opening:
+            return _joined(self._question.opening, self._raw.lstrip())
         suspect = engine.thinks_aloud or (engine.thinks_aloud is None and _MUSING.match(self._raw))
         unproven = self.report.finish in (None, "length") and not REASONING_END.search(self._raw)
         return "" if suspect and unproven else self._raw
@@ -83,3 +82,11 @@ class Answer:
             engine.thinks_aloud = False
         elif not self.text and self.report.finish == "length":  # it spent every token out of our sight
             engine.reasons = engine.reasons or self._question.answer_tokens > 1
+
+
+def _joined(opening: str, written: str) -> str:
+    """Some servers send the opening back, and with some chat templates the model starts afresh."""
+    if opening.startswith(written):
+        return opening
+    rest = written.removeprefix(opening).lstrip()
+    return f"{opening}{'' if rest[:1] in ',.;:!?' else ' '}{rest}"

@@ -63,7 +63,10 @@ def instruction(state: MindState, steer: bool) -> Question:
         question = question.begun_with(opening)
     if facts and asked:
         question = question.sober()
-    echo = NO_ECHO if opening or not asked else FACT_ECHO if facts else SHORT_ECHO
+    if state.get("unfounded") and prompt.evidence.sure:  # what the thought invented, the reply would too
+        question = replace(question, favoured=prompt.telling(facts))
+    owed = asked and not opening.endswith((".", "!", "?"))  # an answer may need words from the prompt
+    echo = FACT_ECHO if owed and facts else SHORT_ECHO if owed else NO_ECHO
     return replace(question, longest_echo=echo if steer else None)
 
 

@@ -28,7 +28,7 @@ from story.lore import triggered
 from story.notes import Note
 from story.provenance import Section
 from story.view import View
-from story.words import keywords, questions
+from story.words import keywords, news, questions
 
 TASK_TOKENS = 250  # our headings and instructions, without the card's additions to them
 CUE_TOKENS = 40
@@ -257,3 +257,7 @@ class Prompt:
     def reminder(self, facts: Sequence[str]) -> str:
         """What bears on the last line, for a task to repeat."""
         return clip(" ".join(facts), self.extra)
+
+    def telling(self, answer: str) -> tuple[str, ...]:
+        """The words that `answer` adds to the question."""
+        return news(answer, f"{self.cue} {self.card.name} {self.other}")

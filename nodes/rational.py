@@ -14,7 +14,6 @@ from nodes.state import Context, MindState
 from nodes.thinking import question_for, think
 from story.card import facts_of, hints_at
 from story.evidence import nearest_to
-from story.words import news
 
 _WISH = re.compile(r"\bwants?:? (to [^\n*\"]{3,})", re.IGNORECASE)
 _WILLING = re.compile(r"\bI can say,? (?:that )?[\W_]*(\w.*)")
@@ -26,8 +25,7 @@ async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any
     if prompt.asked:
         # Merely shown the likely answers, a model often invents another.
         likely = "" if prompt.evidence.touchy else prompt.reminder(prompt.evidence.facts)
-        known = f"{prompt.cue} {prompt.card.name} {prompt.other}"
-        question = replace(question.sober(), favoured=news(likely, known))
+        question = replace(question.sober(), favoured=prompt.telling(likely))
     else:
         question = replace(question, longest_echo=NO_ECHO)
     thought, update = await think("rational", question, state, runtime.context)
@@ -41,23 +39,20 @@ def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
     said = willing[1].strip(' *"') if willing else ""
     said = said[:1].upper() + said[1:]
     if prompt.cornered:
-        return {} if hints_at(prompt.card, said, prompt.cue) else {"answer": _sentence(said)}
+        return {} if hints_at(prompt.card, said, prompt.cue) else {"answer": said}
     source = partial(nearest_to, question=prompt.cue, name=prompt.card.name)
     # Having answered from the likeliest sentence, a model goes on to recite the others.
     likeliest = sorted(source(said, evidence.facts), key=evidence.facts.index)[:1]
     beginnings = accumulate(re.split("(?=[,;] )", said))
-    said = max(
+    kept = max(
         (part for part in beginnings if source(part, evidence.facts) == likeliest), key=len, default=said
     )
+    if kept != said:  # an answer that only ran out of budget stays open, for the reply to finish
+        said = f"{kept}."
     text = said or thought
     found = source(text, evidence.facts) or source(text, [*facts_of(prompt.card), *prompt.told], least=2)[:1]
     # Given an answer in the third person, a reply stays in it, and so do the replies after it.
     if found and not said.startswith(f"{prompt.card.name} "):
-        return {"facts": found, "answer": _sentence(said)}
+        return {"facts": found, "answer": said}
     # An answer with no source is an invention, which the reply would prefer to the card.
     return {"unfounded": bool(evidence.facts and said)}
-
-
-def _sentence(said: str) -> str:
-    """What was cut short has no full stop."""
-    return said + "." * said[-1:].isalnum()

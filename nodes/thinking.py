@@ -53,7 +53,7 @@ def _pronoun(prompt: Prompt) -> str:
     """Without one, an answer stays in the third person; with the wrong one, "His aunt paid" is "I paid"."""
     best, card = next(iter(prompt.evidence.facts), ""), prompt.card
     if best not in facts_of(card):
-        return " you" if _ABOUT_THE_ASKER.search(prompt.cue) and prompt.other in best else ""
+        return " you" if _ABOUT_THE_ASKER.search(prompt.cue) and (prompt.other in best or not best) else ""
     if not prompt.evidence.sure:  # another sentence may be the answer
         return ""
     if best.startswith(("Her ", "His ", "Their ", "My ", "Your ", f"{card.name}'s ")):

@@ -79,7 +79,7 @@ ANSWER = "A knife gave me this scar."
 
 def test_an_answer_from_the_card_opens_the_reply_and_its_prompt_is_never_shared(start, either_server):
     either_server.owner = "llamacpp"
-    chat, messages = ask_about_the_scar(start, either_server, "I can say that a knife gave me this scar")
+    chat, messages = ask_about_the_scar(start, either_server, "I can say that a knife gave me this scar.")
     assert messages[2:] == [{"role": "assistant", "content": ANSWER}]
     assert chat.history[-1].text == f"{ANSWER} Hm."
     assert event(chat, "/inspect", "inspect").calls[-1]["prompt"] == messages
@@ -106,6 +106,13 @@ def test_an_opening_is_said_once_whether_the_model_goes_on_or_starts_afresh(star
     assert shown[0] == ANSWER and "".join(shown) == chat.history[-1].text == ANSWER + rest
 
 
+def test_an_answer_that_ran_out_of_budget_is_finished_by_the_reply(start, server):
+    server.owner = "llamacpp"
+    server.replies.append(Reply([", long ago."]))
+    chat, _ = ask_about_the_scar(start, server, Reply(["I can say that a knife cut wh"], finish="length"))
+    assert chat.history[-1].text == "A knife cut, long ago."
+
+
 def test_an_opening_that_the_server_fails_to_go_on_from_is_incomplete(start, server):
     server.owner = "llamacpp"
     chat, _ = ask_about_the_scar(start, server, f"I can say that {ANSWER}")
@@ -123,12 +130,13 @@ def test_a_server_or_a_model_that_cannot_go_on_is_only_asked_to_begin_so(start, 
     assert f'Begin "{ANSWER}"' in messages[-1]["content"] and chat.history[-1].text == "Hm."
 
 
-def test_what_the_player_did_is_restated_to_them_and_not_as_the_characters_own_doing(start, server):
+@pytest.mark.parametrize("question", ["Where did I leave my umbrella?", "What did I forget?"])
+def test_what_the_player_did_is_told_to_them_and_not_as_the_characters_own_doing(start, server, question):
     with patch.multiple(Encoder, **REAL_ENCODERS):
         study([Character(**SCARRED)])
         chat = start(mind="full", cast=[SCARRED])
         chat.send("I left my umbrella at the chapel.")
-        chat.send("Where did I leave my umbrella?")
+        chat.send(question)
         chat.send("/turn Mara")
     assert server.of("rational")[-1].prompt.endswith('Begin "I can say that you".')
 
@@ -163,6 +171,18 @@ def test_an_answer_that_is_invented_declined_or_secret_is_not_put_in_the_models_
     _, messages = ask_about_the_scar(start, server, thought)
     assert [message["role"] for message in messages] == ["system", "user"]
     assert "shark" not in messages[1]["content"] and "slipped" not in messages[1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("thought", "drawn"), [("I can say that a shark bit me.", True), ("I won't say.", False)]
+)
+def test_a_reply_is_drawn_to_the_card_after_an_invention_but_not_after_a_refusal(
+    start, server, thought, drawn
+):
+    server.owner = "llamacpp"
+    ask_about_the_scar(start, server, thought)
+    favoured = server.of("finalize")[-1].body.get("logit_bias", ())
+    assert (" knif" in {server.pieces[int(token)] for token in favoured}) == drawn
 
 
 def test_a_reply_that_reads_out_a_private_row_of_its_prompt_ends_there(start, server):
