@@ -38,8 +38,10 @@ def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
     evidence, willing = prompt.evidence, _WILLING.search(thought)
     said = willing[1].strip(' *"') if willing else ""
     said = said[:1].upper() + said[1:]
+    # Given an answer in the third person, a reply stays in it, and so do the replies after it.
+    third_person = said.startswith(f"{prompt.card.name} ")
     if prompt.cornered:
-        return {} if hints_at(prompt.card, said, prompt.cue) else {"answer": said}
+        return {} if third_person or hints_at(prompt.card, said, prompt.cue) else {"answer": said}
     source = partial(nearest_to, question=prompt.cue, name=prompt.card.name)
     # Having answered from the likeliest sentence, a model goes on to recite the others.
     likeliest = sorted(source(said, evidence.facts), key=evidence.facts.index)[:1]
@@ -51,8 +53,7 @@ def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
         said = f"{kept}."
     text = said or thought
     found = source(text, evidence.facts) or source(text, [*facts_of(prompt.card), *prompt.told], least=2)[:1]
-    # Given an answer in the third person, a reply stays in it, and so do the replies after it.
-    if found and not said.startswith(f"{prompt.card.name} "):
+    if found and not third_person:
         return {"facts": found, "answer": said}
     # An answer with no source is an invention, which the reply would prefer to the card.
     return {"unfounded": bool(evidence.facts and said)}

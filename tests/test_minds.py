@@ -263,8 +263,11 @@ def test_an_answer_that_tells_the_secret_only_with_its_question_is_held_back(sta
     assert "it is pearls" not in server.seen[-1].prompt and "Deny" in server.seen[-1].prompt
 
 
-@pytest.mark.parametrize(("story", "used"), [("I was in the yard.", True), ("I was asleep.", False)])
-def test_a_cover_story_is_told_unless_it_hints_at_the_secret(start, server, story, used):
+@pytest.mark.parametrize(
+    ("story", "used"),
+    [("I was in the yard.", True), ("I was asleep.", False), ("Mara was in the yard.", False)],
+)
+def test_a_cover_story_is_told_unless_it_hints_or_is_in_the_third_person(start, server, story, used):
     server.answer = lambda seen: f"I can say that {story}" if seen.node == "rational" else "Hm."
     chat = start(mind="full", cast=[{"name": "Mara", "secret": "She was asleep when the light failed."}])
     chat.send("Where were you when the light failed?")
