@@ -83,7 +83,8 @@ def test_an_answer_from_the_card_opens_the_reply_and_its_prompt_is_never_shared(
     assert messages[2:] == [{"role": "assistant", "content": ANSWER}]
     assert chat.history[-1].text == f"{ANSWER} Hm."
     assert event(chat, "/inspect", "inspect").calls[-1]["prompt"] == messages
-    assert b"gave her" not in greenroom.export(chat.id, format="provenance").content
+    shared = greenroom.export(chat.id, format="provenance").content
+    assert b"knife" not in shared.replace(f"{ANSWER} Hm.".encode(), b"")  # only the spoken line has it
 
 
 @pytest.mark.parametrize(

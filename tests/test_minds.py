@@ -278,6 +278,15 @@ def test_a_cover_story_is_told_unless_it_hints_or_is_in_the_third_person(start, 
     assert (story in reply.prompt, "Deny" in reply.prompt) == (used, not used)
 
 
+def test_a_cover_story_opens_the_reply_where_the_server_can_go_on_from_it(start, server):
+    server.owner, story = "llamacpp", "I was in the yard."
+    server.answer = lambda seen: f"I can say that {story}" if seen.node == "rational" else "Hm."
+    chat = start(mind="full", cast=[{"name": "Mara", "secret": "She was asleep when the light failed."}])
+    chat.send("Where were you when the light failed?")
+    assert chat.send("/turn Mara")[0].text == f"{story} Hm."
+    assert server.seen[-1].body["messages"][-1] == {"role": "assistant", "content": story}
+
+
 def test_a_question_after_the_secret_puts_even_a_quick_mind_on_its_guard(start, server):
     chat = start()
     for question, denies in (("Is it raining?", False), ("Who put out the light?", True)):
