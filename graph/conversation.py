@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from engines.models import Models
 from graph.rehearsal import rehearse
-from graph.supervisor import supervisor
 from graph.upkeep import Upkeep
 from nodes.events import Event, Notice
 from nodes.foresight import Foresight
@@ -41,6 +40,8 @@ class Conversation:
         self._end_rehearsal()
 
     async def play(self, plan: Iterable[Turn], emit: Emit) -> None:
+        from graph.supervisor import supervisor  # LangGraph takes most of a second, so the chat opens without
+
         await self.take_floor()
         self.upkeep.give_way()
         await supervisor.ainvoke({"plan": self._kept_up(plan)}, context=replace(self.context, emit=emit))

@@ -4,7 +4,6 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
-from graph.character import character
 from graph.plans import next_speaker, turn_for
 from nodes.state import Context, Take
 from settings.errors import GreenroomError
@@ -29,4 +28,6 @@ async def rehearse(context: Context, draft: str) -> None:
         line = chat.next_line(chat.scene.player.name, "player", draft)
         line = replace(line, id=(line.parent_id or 0) + 1, offset=sum(x.offset + x.tokens for x in last))
         turn = replace(turn_for(chat, choice), rehearsal=line)
+        from graph.character import character  # late, like the supervisor
+
         await character.ainvoke({"turn": turn, "take": Take()}, context=context)

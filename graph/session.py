@@ -3,15 +3,16 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from importlib import import_module
 
 import sqlalchemy as sa
 
 from graph import commands
 from graph.conversation import Conversation
 from graph.studio import Studio
-from nodes.brief import engine_for
 from nodes.events import Error, Event, Notice, Ready, Status
 from nodes.pace import Pace
+from nodes.readying import engine_for
 from nodes.state import Emit
 from settings.errors import GreenroomError
 from story.chat import Chat
@@ -45,6 +46,7 @@ class Session:
         """Gets the first character's model ready, so that a download shows before the first line."""
 
         async def load(emit: Emit) -> None:
+            import_module("graph.supervisor")  # now that the chat is shown, and before a reply waits for it
             await engine_for(self.chat.scene.cast[0].model, replace(self.conversation.context, emit=emit))
 
         await self._attempt(load, emit)

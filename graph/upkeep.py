@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from engines.base import DEFAULT_CONTEXT, ModelError
 from engines.threads import in_daemon_thread
-from nodes.brief import prompt_for
 from nodes.events import Notice
+from nodes.readying import prompt_for
 from nodes.state import Context
 from nodes.summary import summarise, unsummarised
 from settings.errors import GreenroomError

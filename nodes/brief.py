@@ -5,15 +5,13 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from engines.base import Engine
-from nodes.events import Notice, Status
 from nodes.imagine import imagining
 from nodes.prompt import Prompt
+from nodes.readying import prompt_for
 from nodes.state import Context, MindInput
 from nodes.summary import STEPS_PER_REPLY, unsummarised
-from nodes.thinking import THINKING_TOKENS
 from story.evidence import LOOK_BACK, Evidence, bearing_on, told_in
-from story.view import View, view_for
+from story.view import view_for
 
 RECALLED_LINES = 5
 
@@ -35,22 +33,6 @@ async def brief(state: MindInput, runtime: Runtime[Context]) -> dict[str, Any]:
     if view.card and not turn.rehearsal and unsummarised(prompt):
         context.summaries_due[view.name] = STEPS_PER_REPLY
     return {"prompt": prompt, "minds": minds, "early": foreseen or (thinks and turn.rehearsal is not None)}
-
-
-async def prompt_for(view: View, context: Context) -> Prompt:
-    scene = context.chat.scene
-    # The narrator and the player borrow the model that spoke last, which the server still has loaded.
-    cards = {card.name: card for card in scene.cast}
-    spoke = (cards[line.speaker] for line in reversed(view.lines) if line.speaker in cards)
-    engine = await engine_for((view.card or next(spoke, scene.cast[0])).model, context)
-    return Prompt(view, engine, THINKING_TOKENS if view.card and scene.mind == "full" else 0)
-
-
-async def engine_for(model: str, context: Context) -> Engine:
-    engine = await context.models.ready(model, lambda text: context.emit(Status(text)))
-    if engine.notice:
-        context.emit(Notice(engine.notice))
-    return engine
 
 
 def _reminded(prompt: Prompt, context: Context) -> Prompt:

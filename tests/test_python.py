@@ -1,5 +1,7 @@
 import asyncio
 import runpy
+import subprocess
+import sys
 
 import nbclient
 import nbformat
@@ -57,3 +59,8 @@ def test_mistakes_raise_and_keys_override_a_scene(start, server):
         start().send("/turn Mra")
     greenroom.Chat("flat-4b", mind="quick").send("/turn Dex")
     assert [seen.speaker for seen in server.seen] == ["Dex"]
+
+
+def test_a_chat_can_be_shown_before_langgraph_is_imported():
+    code = "import sys, greenroom.page.server, greenroom.terminal; assert 'langgraph' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)

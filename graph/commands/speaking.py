@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from graph import plans
-from graph.character import write
 from graph.commands.order import Order, command, count
 from graph.speakers import Choice
 from nodes.events import Draft, Event, Info, Next, Rewind, Token
@@ -81,6 +80,8 @@ async def next_(order: Order, _: str) -> None:
 
 @command("/draft [HINT]", "have your next line drafted; nothing is saved")
 async def draft(order: Order, hint: str) -> None:
+    from graph.character import write  # late, like the supervisor
+
     def unspoken(event: Event) -> None:
         if not isinstance(event, Token | Rewind):
             order.emit(event)
