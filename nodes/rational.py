@@ -13,7 +13,7 @@ from nodes.question import NO_ECHO
 from nodes.state import Context, MindState
 from nodes.thinking import question_for, think
 from story.card import facts_of, hints_at
-from story.evidence import nearest_to
+from story.evidence import echoes, nearest_to
 
 _WISH = re.compile(r"\bwants?:? (to [^\n*\"]{3,})", re.IGNORECASE)
 _WILLING = re.compile(r"\bI can say,? (?:that )?[\W_]*(\w.*)")
@@ -24,7 +24,7 @@ async def rational(state: MindState, runtime: Runtime[Context]) -> dict[str, Any
     question = question_for("rational", prompt)
     if prompt.asked:
         # Merely shown the likely answers, a model often invents another.
-        likely = "" if prompt.evidence.touchy else prompt.reminder(prompt.evidence.facts)
+        likely = "" if prompt.evidence.touchy else prompt.reminder(prompt.evidence.clear)
         question = replace(question.sober(), favoured=prompt.telling(likely))
     else:
         question = replace(question, longest_echo=NO_ECHO)
@@ -53,7 +53,9 @@ def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
         said = f"{kept}."
     text = said or thought
     found = source(text, evidence.facts) or source(text, [*facts_of(prompt.card), *prompt.told], least=2)[:1]
-    if found and not third_person:
+    # Asked what its card does not say, a model recites something that it does say.
+    to_the_point = bool(found) and (found[0] in evidence.clear or echoes(text, prompt.cue))
+    if to_the_point and not third_person:
         return {"facts": found, "answer": said}
     # An answer with no source is an invention, which the reply would prefer to the card.
-    return {"unfounded": bool(evidence.facts and said)}
+    return {"unfounded": bool(evidence.clear and said)}

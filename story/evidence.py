@@ -7,6 +7,7 @@ that matter are repeated near the end.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
@@ -25,6 +26,7 @@ SHORT_CARD = 3  # sentences; a model finds its way in so few
 MEANING_WEIGHT = 100  # puts a cosine on the scale of the reranker's scores
 SURE_SCORE = 73  # of questions that no sentence answers, one in fifty reaches this
 NEAR_SCORE = 5  # a runner-up this close may well be the answer
+CLEAR_SCORE = 2  # above the median sentence's; whatever the question, some sentence is the best
 LONGEST_SENTENCE = 300
 MOST_VECTORS = 5000
 
@@ -35,6 +37,7 @@ _vectors: dict[str, np.ndarray] = {}  # of card sentences
 @dataclass(frozen=True)
 class Evidence:
     facts: Sequence[str] = ()  # likely answers, best first
+    clear: Sequence[str] = ()  # those of them that match plainly better than the rest of the card
     sure: bool = False  # there is just one, and it stands out
     touchy: bool = False  # the answer is the secret
 
@@ -70,8 +73,8 @@ def bearing_on(line: Line, card: Character, told: Sequence[str]) -> Evidence:
     own = [*facts_of(card), *secrets_of(card)]
     vectors = {statement: vector for statement in own if (vector := _vectors.get(statement)) is not None}
     if not (question and facts_of(card)) or vectors.keys() != set(own):
-        found = nearest_to(question, [*facts_of(card), *told], "", card.name)
-        return Evidence(found[:MOST_FACTS], touchy=gives_away(card, question))
+        found = nearest_to(question, [*facts_of(card), *told], "", card.name)[:MOST_FACTS]
+        return Evidence(found, found, touchy=gives_away(card, question))
     heard = nearest_to(question, told, "", card.name)[:FROM_STORY]
     about_asker = _ASKER.search(question) and not _ASKED.search(question)  # "what did I dig up?"
     personal = not about_asker and is_personal(question)
@@ -98,20 +101,26 @@ def _graded(scores: dict[str, float], secrets: Sequence[str], personal: bool) ->
     facts = [statement for statement in near if statement not in secrets][:MOST_FACTS]
     if not facts:
         return Evidence(touchy=True)
+    clear = [fact for fact in facts if scores[fact] >= median(scores.values()) + CLEAR_SCORE]
     if best >= SURE_SCORE:
-        return Evidence(facts, sure=len(near) == 1)
+        return Evidence(facts, clear, sure=len(near) == 1)
     # A weak match is mostly right for "what frightens you?", and beside the point for "shall we go?".
-    return Evidence(facts if personal else ())
+    return Evidence(facts, clear) if personal else Evidence()
 
 
 def nearest_to(text: str, statements: Sequence[str], question: str, name: str, least: int = 1) -> list[str]:
     """The statements that share `least` words with `text`, not only the `question`'s; the nearest first."""
     cue = set(keywords(text, most=40)).difference(keywords(name))
-    echoed = {word[:4] for word in keywords(question, most=40)}  # "picked" adds nothing to "pick"
-    fresh = {word for word in cue if word[:4] not in echoed}
+    fresh = cue - echoes(text, question)
     shared = {statement: cue.intersection(keywords(statement, most=40)) for statement in statements}
     found = [statement for statement, words in shared.items() if words & fresh and len(words) >= least]
     return sorted(found, key=lambda statement: -len(shared[statement]))
+
+
+def echoes(text: str, question: str) -> set[str]:
+    """The keywords that `text` takes from `question`; "picked" adds nothing to "pick"."""
+    asked = {word[:4] for word in keywords(question, most=40)}
+    return {word for word in keywords(text, most=40) if word[:4] in asked}
 
 
 def _vector(statement: str) -> np.ndarray:

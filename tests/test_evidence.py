@@ -8,7 +8,7 @@ import pytest
 import greenroom
 from engines.encoders import Encoder
 from settings.character import Character
-from story.evidence import bearing_on, study
+from story.evidence import Evidence, bearing_on, study
 from story.line import Line
 from tests.conftest import event
 from tests.server import Reply
@@ -186,6 +186,21 @@ def test_a_reply_is_drawn_to_the_card_after_an_invention_but_not_after_a_refusal
     assert (" knif" in {server.pieces[int(token)] for token in favoured}) == drawn
 
 
+@pytest.mark.parametrize(
+    ("thought", "opens"), [("I keep a parrot.", False), ("I limp because my parrot bit me.", True)]
+)
+def test_a_doubtful_sentence_is_not_favoured_and_opens_a_reply_only_if_it_is_made_an_answer(
+    start, server, thought, opens
+):
+    server.owner = "llamacpp"
+    server.answer = lambda seen: f"I can say that {thought}" if seen.node == "rational" else "Hm."
+    chat = start(mind="full", cast=[MARA.model_dump(exclude_defaults=True)])
+    with patch("nodes.brief.bearing_on", return_value=Evidence(["She keeps a parrot."])):
+        chat.send("Why do you limp?")
+        assert chat.send("/turn Mara")[0].text == (f"{thought} Hm." if opens else "Hm.")
+    assert "logit_bias" not in server.of("rational")[-1].body
+
+
 def test_a_reply_that_reads_out_a_private_row_of_its_prompt_ends_there(start, server):
     """Ties the headings that end a reply to those that the prompt files write."""
     chat, messages = ask_about_the_scar(start, server, "Gulls wheel.")
@@ -235,3 +250,14 @@ def test_an_answer_ends_before_another_fact_and_is_in_the_first_person(start, se
     messages = ask_of_two_likely_answers(start, server, f"I can say that {thought}")
     assert [message["content"] for message in messages if message["role"] == "assistant"] == said
     assert "Mara met" not in str(messages)
+
+
+def test_only_a_sentence_that_stands_above_the_rest_of_the_card_is_a_clear_match():
+    study([MARA])
+
+    def evidence(question):
+        return bearing_on(Line("Jo", question, "player", frozenset({"Mara"})), MARA, [])
+
+    assert evidence("Do you have any pets?").clear == ["She keeps a parrot."]
+    unanswered = evidence("How many times have you been married?")
+    assert len(unanswered.clear) < len(unanswered.facts)
