@@ -62,8 +62,10 @@ class Play:
         others = "|".join(other for other in (*self.names, self.player) if other != name)
         return not text or bool(
             re.search(rf"\b({others}) (say|said|repl|nod|ask|smile|look|sigh)", text)
-            or re.search(rf"(?<!I'm )(?<!I am )(?<!is )\b{name}\b", speech)
-            or re.search(r"\b(an AI|language model|role-?play|first person|my card|mood:|wants:)", text, re.I)
+            or re.search(rf"(?<!I'm )(?<!I am )(?<!is )(?<!name's )\b{name}\b", speech)
+            or re.search(
+                r"\b(an AI\b|language model|role-?play|first person|my card|mood:|wants:)", text, re.I
+            )
         )
 
 
