@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -72,8 +73,10 @@ class Recall:
         corpus = self._first_equal(Corpus(tuple([line.id for line in among]), tuple(among)))
         concerned, topic = subjects(query, corpus)
         try:
-            matches = self._store.matches(keywords(topic), any_ending=not corpus.english)
-            meaning = self._meaning(query, topic, corpus)
+            with ThreadPoolExecutor(1) as pool:  # SQLite and the encoder each leave the other a core
+                matching = pool.submit(self._store.matches, keywords(topic), any_ending=not corpus.english)
+                meaning = self._meaning(query, topic, corpus)
+            matches = matching.result()
         except sqlite3.DatabaseError:  # not built yet
             return []
         scores = ranking.fuse(
