@@ -140,11 +140,14 @@ def in_terminal(chat_id):
 
 def on_page(chat_id, chromium, model):
     with web_app() as (url, app), chromium.new_page() as page:
-        row = {
-            "Page: open": milliseconds(
-                lambda: [page.goto(f"{url}?chat={chat_id}"), page.wait_for_selector(".line")], 3
-            )
-        }
+
+        def open_chat():
+            page.goto(f"{url}?chat={chat_id}")
+            page.wait_for_selector(".line")
+
+        row = {"Page: first opening": milliseconds(open_chat, 1)}
+        row["Page: a reload at once"] = milliseconds(open_chat, 1)  # it waits for the late imports
+        row["Page: a later reload"] = milliseconds(open_chat, 3, before=lambda: time.sleep(1))
 
         def timed(text, shown):
             """From Enter to the change, on the browser's clock."""
