@@ -44,9 +44,9 @@ def outcomes(case):
     for name, question, pattern in case["facts"] + case["planted"]:
         yield "The answer is found", says(pattern, " ".join(evidence(name, question).facts))
     for name, question, _ in case["facts"]:
-        for other in (other for other in cards if other != name):
-            yield "Another card's question is given a sentence", evidence(other, question).facts
-            yield "The same, as a clear match", evidence(other, question).clear
+        for found in (evidence(other, question) for other in cards if other != name):
+            yield "Another card's question is given a sentence", found.facts
+            yield "The same, as a clear match", found.clear
     for name, question, _ in case["secrets"]:
         yield "A question after the secret is noticed", evidence(name, question).touchy
     for found in (evidence(name, question) for name in cards for question in ORDINARY):

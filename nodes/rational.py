@@ -54,8 +54,8 @@ def _checked(thought: str, prompt: Prompt) -> dict[str, Any]:
     text = said or thought
     found = source(text, evidence.facts) or source(text, [*facts_of(prompt.card), *prompt.told], least=2)[:1]
     # Asked what its card does not say, a model recites whatever sentence it was shown.
-    doubtful = set(evidence.facts).difference(evidence.clear)
-    recited = not doubtful.isdisjoint(found[:1]) and not echoes(text, prompt.cue)
+    doubtful = found and found[0] in evidence.facts and found[0] not in evidence.clear
+    recited = doubtful and not echoes(text, prompt.cue)
     if found and not recited and not third_person:
         return {"facts": found, "answer": said}
     # An answer with no source is an invention, which the reply would prefer to the card.
