@@ -1,5 +1,6 @@
 """Ollama, through langchain-ollama."""
 
+import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from functools import cached_property
@@ -20,12 +21,14 @@ from engines.base import (
 )
 
 KEEP_LOADED = "30m"  # the default of five minutes is shorter than a tea break, and a reload empties the cache
+# A template lets the model go on from our last message if it can tell which is last, or has the older form
+# without `.Messages`. Others, such as those that Ollama picks for an imported file, start a new message.
+_GOES_ON = re.compile(r"len \(slice \$\.Messages|\A(?!.*\.Messages).*\.Response", re.DOTALL)
 
 
 class OllamaEngine(Engine):
     keeps_many_prefixes = False
     shares_prefixes = False
-    prefills = True
     _prepared = False
 
     @cached_property
@@ -71,6 +74,7 @@ class OllamaEngine(Engine):
                     self.context = min(self.context, limit)
             if "thinking" in (shown.capabilities or ()):
                 self.thinks_aloud = True  # some such models cannot be told to stop
+            self.prefills = bool(_GOES_ON.search(shown.template or ""))
             self._prepared = True
 
     async def models(self) -> list[str]:

@@ -21,7 +21,7 @@ async def brief(state: MindInput, runtime: Runtime[Context]) -> dict[str, Any]:
     view = view_for(context.chat, turn.line, turn.rehearsal or turn.continues)
     prompt = await prompt_for(view, context)
     thinks = bool(prompt.thinking) and not turn.continues
-    # Imagining does not have to wait for the player's line; it sees that line only if it had no head start.
+    # Imagining does not have to wait for the player's line.
     foreseen = thinks and bool(context.foresight) and imagining(prompt, early=True) in context.foresight
     if not foreseen:
         context.foresight.forget()
@@ -32,7 +32,18 @@ async def brief(state: MindInput, runtime: Runtime[Context]) -> dict[str, Any]:
         prompt = await asyncio.to_thread(_reminded, prompt, context)
     if view.card and not turn.rehearsal and unsummarised(prompt):
         context.summaries_due[view.name] = STEPS_PER_REPLY
-    return {"prompt": prompt, "minds": minds, "early": foreseen or (thinks and turn.rehearsal is not None)}
+    early = foreseen or (thinks and (turn.rehearsal is not None or _catching_up(prompt, context)))
+    return {"prompt": prompt, "minds": minds, "early": early}
+
+
+def _catching_up(prompt: Prompt, context: Context) -> bool:
+    """With no head start, imagine as if there had been one: the server then reads the player's line once.
+
+    The detail stands before that line. The reply to a question is mostly not shown it, and gains nothing.
+    """
+    engine, lines = prompt.engine, prompt.view.lines
+    in_turn = context.models.settings.think_ahead and engine.thinks_ahead and not engine.side_by_side
+    return in_turn and bool(lines) and lines[-1].kind == "player" and not prompt.asked
 
 
 def _reminded(prompt: Prompt, context: Context) -> Prompt:

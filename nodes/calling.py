@@ -78,6 +78,8 @@ class Answer:
         if closing or without_reasoning(raw) != raw:
             engine.reasons = True
             engine.thinks_aloud = bool(closing) and not raw.lstrip().startswith("<")
+        elif self._question.opening:  # it had no chance to reason
+            return
         elif raw and self.text and self.report.finish != "length":
             engine.thinks_aloud = False
         elif not self.text and self.report.finish == "length":  # it spent every token out of our sight

@@ -9,7 +9,7 @@ from nodes.state import Context, MindState
 from nodes.thinking import question_for, think
 
 MOST_WORDS = 3
-_FIELD = re.compile(r"^[\s*#(-]*([^:\n*]{1,70}?)\**:[ \t*]*(.+)$", re.MULTILINE)
+_FIELD = re.compile(r"^[\s*#(-]*([^:\n*]{1,70}?)\**:[ \t*]*([^:\n]+)$", re.MULTILINE)
 
 
 async def emotional(state: MindState, runtime: Runtime[Context]) -> dict[str, Any]:

@@ -58,9 +58,7 @@ def instruction(state: MindState, steer: bool) -> Question:
     )
     if facts and asked:  # a reply would take up the detail, and leave the answer out
         prompt = prompt.given(noticed="")
-    question = prompt.ask(task, tokens)
-    if opening:
-        question = question.begun_with(opening)
+    question = prompt.ask(task, tokens).begun_with(opening)
     if facts and asked:
         question = question.sober()
     if state.get("unfounded") and prompt.evidence.sure:  # what the thought invented, the reply would too

@@ -31,7 +31,9 @@ class Question:
 
     def begun_with(self, opening: str) -> Question:
         """Has the model go on from `opening` as from its own words."""
-        return replace(self, sections=(*self.sections, TURN, (opening,)), opening=opening)
+        return (
+            replace(self, sections=(*self.sections, TURN, (opening,)), opening=opening) if opening else self
+        )
 
     @property
     def request(self) -> Request:

@@ -8,7 +8,7 @@ from nodes.cleaning import without_reasoning
 from nodes.prompt import Prompt
 from nodes.question import Question, cost
 from nodes.state import Context, MindState
-from nodes.wording import render
+from nodes.wording import render_with_opening
 from story.card import facts_of
 from story.words import keywords, sentences
 
@@ -29,7 +29,7 @@ _LAST_PART = re.compile(r"(?<=.{24}),[^,]*$|\s+\S+$")  # an early comma only end
 def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -> Question:
     view, card, evidence = prompt.view, prompt.card, prompt.evidence
     share = getattr(card, mind, 0) / (card.rational + card.emotional or 1)
-    task = render(
+    task, opening = render_with_opening(
         mind,
         name=card.name,
         other=prompt.other,
@@ -45,8 +45,10 @@ def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -
         sure=evidence.sure,
         share=share,
         mind=getattr(card.minds, mind),
+        begun=prompt.engine.takes_openings,  # a word is read sooner than it is written
     )
-    return prompt.ask(task, _budget(mind, share, prompt), before_last_line=before_last_line)
+    tokens = _budget(mind, share, prompt) - cost(opening)
+    return prompt.ask(task, tokens, before_last_line=before_last_line).begun_with(opening)
 
 
 def _pronoun(prompt: Prompt) -> str:
@@ -79,9 +81,12 @@ async def think(
     """The mind's thought, and the update that records it."""
     answer = await context.foresight.answer(mind, question, rehearsal=state["turn"].rehearsal is not None)
     text = _UNFILLED.sub("", without_reasoning(answer.text)).strip()
-    text = clip(text.removeprefix(f"{state['prompt'].view.name}:").strip(), question.answer_tokens * 2)
+    most = (question.answer_tokens + cost(question.opening)) * 2
+    text = clip(text.removeprefix(f"{state['prompt'].view.name}:").strip(), most)
     if answer.report.finish == "length":  # out of budget, which is no error
         text = _without_stump(text)
+    if question.opening.startswith(text):  # the model added nothing
+        text = ""
     return text, {"thoughts": {mind: text}, "calls": [answer.call]}
 
 

@@ -19,7 +19,13 @@ _CONTROL = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?(?:INST|S
 
 
 def render(template: str, **values: object) -> str:
-    return defused(_TEMPLATES.get_template(f"{template}.j2").render(values).strip())
+    return render_with_opening(template, **values)[0]
+
+
+def render_with_opening(template: str, **values: object) -> tuple[str, str]:
+    """A task, and the first words of its answer if the template sets an `opening`."""
+    rendered = _TEMPLATES.get_template(f"{template}.j2").make_module(values)
+    return defused(str(rendered).strip()), defused(getattr(rendered, "opening", ""))
 
 
 def defused(text: str) -> str:

@@ -10,12 +10,21 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 TASKS = {  # the first that is found names the node
     "finalize": "person, in under ",
     "imagine": " one new",
-    "rational": ' Begin "',
+    "rational": ' Begin "| want to do',
     "emotional": "'s feelings",
     "summary": "'s notes on everything",
     "narrator": "As the narrator",
     "draft": "'s next line",
 }
+# Ollama's templates for ChatML: one that leaves a last message of the model's open, and one that closes it.
+GOES_ON = (
+    "{{ range $n, $_ := .Messages }}{{ $last := eq (len (slice $.Messages $n)) 1 }}"
+    "<|im_start|>{{ .Role }}\n{{ .Content }}{{ if not $last }}<|im_end|>\n"
+    '{{ else if ne .Role "assistant" }}<|im_end|>\n<|im_start|>assistant\n{{ end }}{{ end }}'
+)
+STARTS_AFRESH = (
+    "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
+)
 
 
 @dataclass
@@ -46,7 +55,7 @@ class Seen:
     def node(self):
         asked = [message["content"] for message in self.body["messages"] if message["role"] == "user"]
         task = asked[-1].rpartition("\n\n")[2]
-        return next((node for node, words in TASKS.items() if words in task), "finalize")
+        return next((node for node, words in TASKS.items() if re.search(words, task)), "finalize")
 
     @property
     def speaker(self):
@@ -71,6 +80,7 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.models = ["mock", "other"]
         self.owner = None  # "llamacpp" has samplers of its own
+        self.template = STARTS_AFRESH
         self.pieces = []  # each token that was split off, by id; None hides the tokenizer
         self.seen = []
         self.replies = []  # for the next spoken lines; after them, `answer` decides
@@ -99,7 +109,8 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/api/show":
             abilities = ["embedding" if "minilm" in body["model"] else "completion"]
-            return self.json(200, {"capabilities": abilities, "model_info": {"llama.context_length": 32768}})
+            shown = {"capabilities": abilities, "template": self.server.template}
+            return self.json(200, shown | {"model_info": {"llama.context_length": 32768}})
         if self.path == "/tokenize":
             return self.tokenize(body["content"])
         server, seen = self.server, Seen(body, dict(self.headers))

@@ -11,7 +11,7 @@ from settings.character import Character
 from story.evidence import Evidence, bearing_on, study
 from story.line import Line
 from tests.conftest import event
-from tests.server import Reply
+from tests.server import GOES_ON, Reply
 
 MARA = Character(
     name="Mara",
@@ -78,7 +78,7 @@ ANSWER = "A knife gave me this scar."
 
 
 def test_an_answer_from_the_card_opens_the_reply_and_its_prompt_is_never_shared(start, either_server):
-    either_server.owner = "llamacpp"
+    either_server.owner, either_server.template = "llamacpp", GOES_ON
     chat, messages = ask_about_the_scar(start, either_server, "I can say that a knife gave me this scar.")
     assert messages[2:] == [{"role": "assistant", "content": ANSWER}]
     assert chat.history[-1].text == f"{ANSWER} Hm."

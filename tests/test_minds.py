@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests.conftest import CAST, event, eventually
-from tests.server import Reply
+from tests.server import GOES_ON, Reply
 
 
 def test_three_thoughts_feed_the_reply_and_share_its_prefix(start, either_server):
@@ -167,6 +167,37 @@ def test_feelings_carry_over_survive_a_formless_thought_and_go_with_an_undone_li
     chat.send("/undo")
     chat.send("/undo")
     assert event(chat, "/mind Mara", "mind").feelings == []
+
+
+@pytest.mark.parametrize(
+    ("emotional", "rational", "felt"),
+    [
+        (" Wary\nAttitude: warm", " lock up.", [("wary", {"Player": "warm"}, "to lock up.")]),
+        ("Mood: Wary", "Mara wants to lock up.", [("wary", {}, "to lock up.")]),  # the opening, sent back
+        ("\nAttitude: warm", "", []),
+    ],
+)
+def test_a_thought_is_begun_for_a_model_that_can_go_on_from_it(
+    start, either_server, emotional, rational, felt
+):
+    either_server.owner, either_server.template = "llamacpp", GOES_ON
+    either_server.answer = lambda seen: {"emotional": emotional, "rational": rational}.get(seen.node, "Hm.")
+    chat = start(mind="full")
+    chat.send("/turn Mara")
+    openings = {seen.node: [m["content"] for m in seen.body["messages"][2:]] for seen in either_server.seen}
+    assert openings == {"imagine": [], "emotional": ["Mood:"], "rational": ["Mara wants to"], "finalize": []}
+    assert [tuple(f.values()) for f in event(chat, "/mind Mara", "mind").feelings] == felt
+    assert ("You want to" in either_server.seen[-1].prompt) == bool(rational)
+
+
+def test_a_model_that_reasons_is_found_out_although_thoughts_are_begun_for_it(start, either_server):
+    either_server.owner, either_server.template = "llamacpp", GOES_ON
+    either_server.answer = lambda seen: " Calm." if seen.body["messages"][2:] else "A plan.</think>Hm."
+    chat = start(mind="full")
+    shown = [e.text for e in chat.stream("/turn Mara") if e.event == "token"]
+    assert shown == ["Hm."] and either_server.seen[-1].max_tokens > 1000
+    chat.send("/turn Mara")
+    assert not any(seen.body["messages"][2:] for seen in either_server.seen[4:])
 
 
 def test_what_is_imagined_sticks_stays_private_and_can_be_corrected(start, server):

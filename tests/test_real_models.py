@@ -14,13 +14,17 @@ import greenroom
 from engines.base import ModelError, Report, Request
 from engines.builtin import weights
 from engines.builtin.engine import BuiltinEngine
+from engines.ollama import OllamaEngine
 from nodes.calling import Answer
 from nodes.question import Question
+from settings.servers import Server
 from tests.conftest import CAST, SMALL_MODEL, event, eventually
 from tests.programs import GREENROOM, process, run
+from tests.server import GOES_ON, STARTS_AFRESH
 
-CHATML = (
-    "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
+OLDER_FORM = (
+    "<|im_start|>system\n{{ .System }}<|im_end|>\n<|im_start|>user\n{{ .Prompt }}<|im_end|>\n"
+    "<|im_start|>assistant\n{{ .Response }}<|im_end|>\n"
 )
 
 
@@ -49,6 +53,7 @@ def engine_processes(parent=None):
 
 @pytest.fixture
 def ollama(tmp_path):
+    """A running Ollama. Call it with a template to give it the model `smol`."""
     if not shutil.which("ollama"):
         pytest.skip("Ollama is not installed")
     env = os.environ | {
@@ -56,17 +61,19 @@ def ollama(tmp_path):
         "OLLAMA_NO_CLOUD": "1",
         "HOME": str(tmp_path),
     }
-    modelfile = (
-        f'FROM {weights.fetch(SMALL_MODEL, print)}\nTEMPLATE """{CHATML}"""\nPARAMETER stop <|im_end|>\n'
-    )
-    (tmp_path / "Modelfile").write_text(modelfile)
+
+    def create(template):
+        rows = f'FROM {weights.fetch(SMALL_MODEL, print)}\nTEMPLATE """{template}"""\n'
+        (tmp_path / "Modelfile").write_text(f"{rows}PARAMETER stop <|im_end|>\n")
+        subprocess.run(["ollama", "create", "smol"], env=env, cwd=tmp_path, check=True, capture_output=True)
+
     with process(["ollama", "serve"], env=env, stderr=subprocess.DEVNULL):
         eventually(lambda: subprocess.run(["ollama", "list"], env=env, capture_output=True).returncode == 0)
-        subprocess.run(["ollama", "create", "smol"], env=env, cwd=tmp_path, check=True, capture_output=True)
-        yield
+        yield create
 
 
 def test_a_running_ollama_is_found_and_plays(ollama):
+    ollama(GOES_ON)
     assert "ollama:smol:latest" in run("doctor").stdout
     chat = chat_on("")
     assert any(e.event == "token" for e in reply(chat, "Mara"))
@@ -74,6 +81,21 @@ def test_a_running_ollama_is_found_and_plays(ollama):
     assert [call["model"] for call in calls] == ["ollama:smol:latest"] * 4
     assert all(400 < call["prompt_tokens"] <= call["prompt_estimate"] for call in calls[:3])
     assert "ollama pull absent" in event(chat_on("absent"), "/turn Mara", "error").message
+
+
+def test_ollama_is_given_openings_only_if_the_template_goes_on_from_them(ollama):
+    async def claimed_and_found():
+        engine = OllamaEngine("ollama", Server(url=os.environ["OLLAMA_HOST"]), "smol", None)
+        await engine.prepare(print)
+        question = Question(engine, (("Be brief.",), ("Hello.",)), 1)
+        plain, begun = Answer("", question), Answer("", question.begun_with("The"))
+        await plain.listen()
+        await begun.listen()
+        return engine.takes_openings, begun.report.prompt_tokens == plain.report.prompt_tokens + 1
+
+    for template, goes_on in [(GOES_ON, True), (OLDER_FORM, True), (STARTS_AFRESH, False)]:
+        ollama(template)
+        assert asyncio.run(claimed_and_found()) == (goes_on, goes_on)
 
 
 def test_on_the_built_in_engine_four_nodes_read_the_history_once_and_a_crash_is_survived():

@@ -1,3 +1,4 @@
+import os
 import time
 
 import pytest
@@ -58,6 +59,14 @@ def test_a_wrong_guess_is_cancelled_and_leaves_no_trace(chat, server):
     assert not any(
         trace in server.of("finalize")[-1].prompt for trace in ("spy", "Guess", "Imagine number 1.")
     )
+
+
+def test_after_a_wrong_guess_the_server_still_reads_the_line_only_once(chat, server):
+    chat.send("Osric, good evening.")
+    imagined, *others = (seen for seen in server.seen if seen.speaker == "Osric")
+    shared = os.path.commonprefix([seen.prompt for seen in others])
+    assert imagined.node == "imagine" and "good evening" not in imagined.prompt
+    assert len(others) == 3 and "good evening" in shared and "Imagine number" in shared
 
 
 def test_a_whisper_being_typed_reaches_nobody(chat, server):
