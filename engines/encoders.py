@@ -31,19 +31,13 @@ class EncoderError(Exception):
 
 def fetch(repo: str, name: str, download: bool) -> Path:
     """A model's file. One that is in the Hugging Face cache costs no request."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.utils.tqdm import tqdm
+    from engines import downloads  # late, since the hub's client is slow to import
 
-    class Silent(tqdm):
-        def __init__(self, *args: Any, **kwargs: Any) -> None:
-            super().__init__(*args, **kwargs | {"disable": True})
-
-    cached = try_to_load_from_cache(repo, name)
-    if isinstance(cached, str):
-        return Path(cached)
+    if path := downloads.cached(repo, name):
+        return path
     if not download:
         raise FileNotFoundError(name)
-    return Path(str(hf_hub_download(repo, name, tqdm_class=Silent)))
+    return downloads.download(repo, name)
 
 
 def map_weights(path: Path) -> dict[str, np.ndarray]:

@@ -105,6 +105,9 @@ class Handler(BaseHTTPRequestHandler):
         listed = [{"id": m, "owned_by": self.server.owner} for m in models]
         self.json(200, {"data": listed, "models": [{"model": m} for m in models]})
 
+    def do_HEAD(self):
+        self.send_error(404)
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/api/show":

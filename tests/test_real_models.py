@@ -161,3 +161,10 @@ def test_a_missing_or_broken_model_file_is_named(tmp_path):
         weights.fetch(str(tmp_path / "gone.gguf"), print)
     (tmp_path / "broken.gguf").write_text("not a model")
     assert "could not load" in event(chat_on(f"local:{tmp_path}/broken.gguf"), "/turn Mara", "error").message
+
+
+def test_a_hub_timeout_that_means_never_does_not_break_downloads(server, tmp_path):
+    """The stand-in server has no files, so the most that can be reached is its refusal."""
+    hub = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path), "HF_HUB_ETAG_TIMEOUT": str(2**40)}
+    done = run("chat", lines=["/turn Mara"], env=os.environ | hub | {"GREENROOM_MODEL": "local:a/b/c.gguf"})
+    assert "could not be fetched" in done.stdout + done.stderr

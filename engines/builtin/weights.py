@@ -1,16 +1,14 @@
 """Finds the GGUF file for a `local:` model, downloading it once."""
 
-import io
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import httpx2
 import huggingface_hub as hub
 from huggingface_hub.errors import EntryNotFoundError
-from tqdm import tqdm
 
+from engines import downloads
 from engines.base import ModelError, Progress
 from settings.home import user_path
 
@@ -35,16 +33,15 @@ def on_disk(model: str) -> Path | None:
     if model.startswith(SMOL):
         return _converted(model) if _converted(model).exists() else None
     try:
-        cached = hub.try_to_load_from_cache(*_hub_file(model))
+        return downloads.cached(*_hub_file(model))
     except HUB_ERRORS:
         return None
-    return Path(cached) if isinstance(cached, str) else None
 
 
 def available(model: str) -> bool:
     """Whether `fetch` would succeed, found out without downloading."""
     try:
-        return bool(on_disk(model) or hub.get_hf_file_metadata(hub.hf_hub_url(*_hub_file(model))))
+        return bool(on_disk(model)) or downloads.offered(*_hub_file(model))
     except HUB_ERRORS:
         return False
 
@@ -94,18 +91,7 @@ def _fetch_and_convert(model: str, progress: Progress) -> Path:
 
 
 def _download(repo: str, file: str, progress: Progress) -> Path:
-    show = _bar(f"Downloading {repo}", progress)
-
-    class Relay(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)
-            options.update(file=io.StringIO(), disable=False)
-            super().__init__(*args, **options)
-
-        def display(self, *args: Any, **options: Any) -> None:
-            show(self.n / self.total if self.total else 0)
-
-    return Path(hub.hf_hub_download(repo, file, tqdm_class=Relay))
+    return downloads.download(repo, file, _bar(f"Downloading {repo}", progress))
 
 
 def _bar(label: str, progress: Progress) -> Callable[[float], None]:
