@@ -26,7 +26,11 @@ from tests.server import ModelServer, Reply
 SIZES = (100, 1_000, 10_000)
 WRITER = Writer("the player")
 # Each is new, since the encoders remember their last results.
-CUES = {"first word": lambda: WRITER.text(15), "first word after a question": WRITER.question}
+CUES = {
+    "first word": lambda: f"Mara, {WRITER.text(15)}",
+    "first word after a question": lambda: f"Mara, {WRITER.question()}",
+}
+UNANSWERED = f"/as {PLAYER}: Hello there."
 BARE_GRADIO = """
 import gradio
 app = gradio.ChatInterface(lambda message, history: message)
@@ -41,7 +45,7 @@ def serve_model(pipe):
 
     def answer(seen):
         server.seen.clear()
-        if "Hang on." in seen.prompt and seen.node == "finalize":
+        if f"last line:\n{PLAYER}: Hang on." in seen.prompt and seen.node == "finalize":
             pipe.send("hanging")
             server.hanging = seen
             return Reply(["Well"], hang=True)
@@ -69,7 +73,7 @@ def milliseconds(action, times=15, clock=time.perf_counter, before=lambda: None)
 def long_chat(lines):
     writer = Writer(lines)
     scene = Library(home()).build_scene(
-        {"cast": writer.cast(6), "premise": PREMISE, "player": {"name": PLAYER}, "order": "manual"}
+        {"cast": writer.cast(6), "premise": PREMISE, "player": {"name": PLAYER}}
     )
     chat = Studio.own().archive.create(scene)
     for speaker, text in writer.history(lines, 6):
@@ -83,7 +87,7 @@ def in_python(chat_id):
     chat.send("/recall Mara: the key")  # builds the index
     middle = chat.history[len(chat.history) // 2].id
     commands = {
-        "line": lambda: "Hello there.",
+        "line": lambda: UNANSWERED,
         "/recall": lambda: f"/recall Mara: {WRITER.question()}",
         "/next": lambda: "/next",
         "search": lambda: "/chats no such text",
@@ -98,21 +102,25 @@ def in_python(chat_id):
     row["Python: /edit half-way up"] = milliseconds(lambda: chat.send(f"/edit #{middle} No."), 1)
     chat.send(f"/take #{middle}")
 
-    # The thread that runs the chat does everything but recall, which has a thread of its own.
-    loop_clock = time.pthread_getcpuclockid(
-        next(t for t in threading.enumerate() if t.name == "greenroom").ident
-    )
-    for mind in ("quick", "full"):
-        chat.send(f"/set mind = {mind}")
-        row[f"Python: CPU for a {mind} reply, recall aside"] = milliseconds(
-            lambda: chat.send("/turn Mara"), clock=lambda: time.clock_gettime(loop_clock)
-        )
     for name, cue in CUES.items():
         row[f"Python: {name}"] = milliseconds(
-            lambda: next(e for e in chat.stream("/turn Mara") if e.event == "token"),
-            before=lambda cue=cue: chat.send(cue()),
+            lambda cue=cue: next(e for e in chat.stream(cue()) if e.event == "token")
         )
     return row
+
+
+def reply_cpu(chat_ids):
+    """A row for each mind. The chats answer in turn, so that a slow spell of the machine falls on all."""
+    chats = [greenroom.Chat(resume=chat_id) for chat_id in chat_ids]
+    # The thread that runs the chat does everything but recall, which has a thread of its own.
+    thread = next(thread for thread in threading.enumerate() if thread.name == "greenroom")
+    clock = partial(time.clock_gettime, time.pthread_getcpuclockid(thread.ident))
+    for mind in ("quick", "full"):
+        for chat in chats:
+            chat.send(f"/set mind = {mind}")
+        replies = [partial(chat.send, "/turn Mara") for chat in chats]
+        rounds = [[milliseconds(reply, 1, clock) for reply in replies] for _ in range(15)]
+        yield [f"Python: CPU for a {mind} reply, recall aside", *map(median, zip(*rounds, strict=True))]
 
 
 def in_terminal(chat_id):
@@ -123,17 +131,13 @@ def in_terminal(chat_id):
             next(row for row in app.stdout if json.loads(row)["event"] == kind)
 
         def first_word(line):
-            until("ready")  # or the rest of the last reply would pass for this one's start
             print(line, file=app.stdin, flush=True)
-            until("ready")
-            time.sleep(0.15)
-            started = time.perf_counter()
-            print("/turn Mara", file=app.stdin, flush=True)
             until("token")
-            return time.perf_counter() - started
 
         return {
-            f"Terminal: {name}": round(1000 * median(first_word(cue()) for _ in range(15)))
+            f"Terminal: {name}": milliseconds(
+                lambda cue=cue: first_word(cue()), before=lambda: until("ready")
+            )
             for name, cue in CUES.items()
         }
 
@@ -158,13 +162,9 @@ def on_page(chat_id, chromium, model):
             return round(page.evaluate("window.watched"))
 
         for name, cue in CUES.items():
-            lines, replies = zip(
-                *((timed(cue(), LINE), timed("/turn Mara", REPLY)) for _ in range(9)), strict=True
-            )
-            row[f"Page: {name}"] = median(replies)
-        row["Page: line"] = median(lines)
-        timed("Hang on.", LINE)
-        timed("/turn Mara", REPLY)
+            row[f"Page: {name}"] = median(timed(cue(), REPLY) for _ in range(15))
+        row["Page: line"] = median(timed(UNANSWERED, LINE) for _ in range(9))
+        timed("Hang on.", REPLY)
         model.recv()
         model.send("tell me when it is dropped")
         clicked = page.locator("[data-send='/stop']").evaluate("(stop) => (stop.click(), Date.now())")
@@ -219,20 +219,11 @@ def main():
     (home() / "settings.toml").write_text("think_ahead = false")
     with browser() as chromium:
         table(["Start", "ms"], starting(chromium).items())
-        columns = []
-        for lines in sizes:
-            chat_id = long_chat(lines)
-            columns.append(
-                (
-                    f"{lines:,} lines",
-                    in_python(chat_id) | in_terminal(chat_id) | on_page(chat_id, chromium, model),
-                )
-            )
+        chats = [long_chat(lines) for lines in sizes]
+        columns = [in_python(chat) | in_terminal(chat) | on_page(chat, chromium, model) for chat in chats]
     print()
-    table(
-        ["ms", *(name for name, _ in columns)],
-        ([key, *(row[key] for _, row in columns)] for key in columns[0][1]),
-    )
+    rows = [[key, *(column[key] for column in columns)] for key in columns[0]]
+    table(["ms", *(f"{lines:,} lines" for lines in sizes)], [*rows, *reply_cpu(chats)])
 
 
 if __name__ == "__main__":
