@@ -118,6 +118,7 @@ def reply_cpu(chat_ids):
     for mind in ("quick", "full"):
         for chat in chats:
             chat.send(f"/set mind = {mind}")
+            chat.send(UNANSWERED)  # the page's last line has the stand-in hang
         replies = [partial(chat.send, "/turn Mara") for chat in chats]
         rounds = [[milliseconds(reply, 1, clock) for reply in replies] for _ in range(15)]
         yield [f"Python: CPU for a {mind} reply, recall aside", *map(median, zip(*rounds, strict=True))]
