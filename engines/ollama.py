@@ -21,9 +21,9 @@ from engines.base import (
 )
 
 KEEP_LOADED = "30m"  # the default of five minutes is shorter than a tea break, and a reload empties the cache
-# A template lets the model go on from our last message if it can tell which is last, or has the older form
-# without `.Messages`. Others, such as those that Ollama picks for an imported file, start a new message.
-_GOES_ON = re.compile(r"len \(slice \$\.Messages|\A(?!.*\.Messages).*\.Response", re.DOTALL)
+# A template lets the model go on from our last message if it closes only the others, or has the older form
+# without `.Messages`. Plain ChatML would start a new message, and Mistral's would drop the system prompt.
+_GOES_ON = re.compile(r"if not \$last|\A(?!.*\.Messages).*\.Response", re.DOTALL)
 
 
 class OllamaEngine(Engine):

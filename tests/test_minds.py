@@ -190,6 +190,15 @@ def test_a_thought_is_begun_for_a_model_that_can_go_on_from_it(
     assert ("You want to" in either_server.seen[-1].prompt) == bool(rational)
 
 
+def test_nothing_is_begun_if_the_template_gives_the_system_prompt_only_to_a_last_user_message(start, server):
+    server.template = (
+        "{{ range $n, $_ := .Messages }}{{ if eq (len (slice $.Messages $n)) 1 }}"
+        '{{ if eq .Role "user" }}{{ $.System }}{{ end }}{{ end }}{{ .Content }}{{ end }}'
+    )
+    start(mind="full", cast=[CAST[0] | {"model": "ollama:mock"}]).send("/turn Mara")
+    assert [seen.body["messages"][-1]["role"] for seen in server.seen] == ["user"] * 4
+
+
 def test_a_model_that_reasons_is_found_out_although_thoughts_are_begun_for_it(start, either_server):
     either_server.owner, either_server.template = "llamacpp", GOES_ON
     either_server.answer = lambda seen: " Calm." if seen.body["messages"][2:] else "A plan.</think>Hm."
