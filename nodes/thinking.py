@@ -29,6 +29,7 @@ _LAST_PART = re.compile(r"(?<=.{24}),[^,]*$|\s+\S+$")  # an early comma only end
 def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -> Question:
     view, card, evidence = prompt.view, prompt.card, prompt.evidence
     share = getattr(card, mind, 0) / (card.rational + card.emotional or 1)
+    begun = prompt.engine.takes_openings  # a word is read sooner than it is written
     task, opening = render_with_opening(
         mind,
         name=card.name,
@@ -45,8 +46,9 @@ def question_for(mind: str, prompt: Prompt, *, before_last_line: bool = False) -
         sure=evidence.sure,
         share=share,
         mind=getattr(card.minds, mind),
-        begun=prompt.engine.takes_openings,  # a word is read sooner than it is written
+        begun=begun,
     )
+    opening = opening if begun else ""
     tokens = _budget(mind, share, prompt) - cost(opening)
     return prompt.ask(task, tokens, before_last_line=before_last_line).begun_with(opening)
 
