@@ -4,6 +4,7 @@
 import base64
 import io
 import re
+from contextlib import ExitStack
 
 from PIL import Image
 from playwright.sync_api import expect
@@ -69,7 +70,12 @@ def test_from_nothing_to_thirty_turns_and_back_after_a_restart(tab, server):
 
     say(tab, "Is anybody there?")  # the app has gone, and the line is not lost
     expect(tab.locator("#say textarea")).to_have_value("Is anybody there?")
-    with web_app() as (url, _):
+    with ExitStack() as restarted:
+        with tab.expect_event("load", timeout=60_000):  # by itself; a `goto` would race with it
+            url, _ = restarted.enter_context(web_app())
+        expect(last_line(tab)).to_contain_text("Turn 32.")
+        expect(tab.locator("#say textarea")).to_have_value("Is anybody there?")
+
         tab.goto(url)
         expect(last_line(tab).locator(".text")).to_be_in_viewport()
         expect(last_line(tab)).to_contain_text("Turn 32.")

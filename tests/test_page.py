@@ -37,6 +37,7 @@ def test_a_chat_streams_is_only_text_and_outlives_a_restart(tab, server):
             all(address.startswith((url, "data:", "blob:")) for address in asked)
             and tab.title() == "Greenroom"
         )
+        tab.goto("about:blank")  # a tab that has lost the app reloads by itself, in a race with `goto`
     with web_app() as (url, _):
         tab.goto(url)
         expect(last_line(tab)).to_contain_text("<script>")

@@ -40,6 +40,7 @@ function begin() {
   }
   forgetSpeech();
   drafts = 0;
+  restoreUnsent();
   textbox().dir = "auto";
   $("#say .submit-button").ariaLabel = "Send";
   if (!touch && document.activeElement === document.body) textbox().focus();

@@ -41,6 +41,22 @@ window.greenroom = {
   },
 };
 
+// Gradio reloads the page when the app comes back, which would empty the box.
+// A frame on another site may be refused storage.
+addEventListener("pagehide", () => {
+  try {
+    sessionStorage.setItem("unsent", textbox().value);
+  } catch {}
+});
+
+function restoreUnsent() {
+  try {
+    const text = sessionStorage.getItem("unsent");
+    sessionStorage.removeItem("unsent");
+    if (text && !textbox().value) fill(text);
+  } catch {}
+}
+
 function ask(command, text, title) {
   const dialog = $("#ask"), box = $("#ask textarea");
   $("#ask-title").textContent = title;
