@@ -5,6 +5,7 @@ They are built from their publishers' safetensors files, so any BERT checkpoint 
 
 import ctypes
 import json
+import os
 import platform
 import threading
 import time
@@ -144,12 +145,12 @@ class Bert:
         return (w["classifier.weight"] @ pooled + w["classifier.bias"]).item()
 
     def scores(self, query: str, passages: Sequence[str]) -> list[float]:
-        return on_two_cores(partial(self.score, query[-QUERY_CHARACTERS:]), passages)
+        return on_all_cores(partial(self.score, query[-QUERY_CHARACTERS:]), passages)
 
 
-def on_two_cores[T](read: Callable[[str], T], texts: Sequence[str]) -> list[T]:
-    """For when a reply is waiting."""
-    with ThreadPoolExecutor(2) as pool:
+def on_all_cores[T](read: Callable[[str], T], texts: Sequence[str]) -> list[T]:
+    """For when a reply is waiting, and so is the language model."""
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         return list(pool.map(read, texts))
 
 

@@ -102,6 +102,15 @@ def test_only_a_question_or_a_phrase_is_reranked(recall, monkeypatch, query, rer
     assert recall.search(query, INN, 1) == [1 if reread else 5]
 
 
+@pytest.mark.parametrize("query", ["{}, who hid the coins?", "Who hid the coins, {}?"])
+def test_a_name_that_only_addresses_is_not_embedded(recall, monkeypatch, query):
+    recall.index(INN)
+    embed, read = encoders.Bert.embed, []
+    monkeypatch.setattr(encoders.Bert, "embed", lambda self, text: read.append(text) or embed(self, text))
+    recall.search(query.format(INN[0].speaker), INN)
+    assert [INN[0].speaker in text for text in read] == [False]
+
+
 def test_a_query_that_was_just_looked_up_runs_no_model(recall, monkeypatch):
     recall.index(INN)
     found = recall.search("Who is a musician?", INN)

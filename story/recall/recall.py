@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from engines import encoders
-from engines.encoders import Encoder, on_two_cores
+from engines.encoders import Encoder, on_all_cores
 from story.heard import Heard
 from story.recall import ranking
 from story.recall.corpus import Corpus, in_english
@@ -72,10 +72,12 @@ class Recall:
             return []
         corpus = self._first_equal(Corpus(tuple([line.id for line in among]), tuple(among)))
         concerned, topic = subjects(query, corpus)
+        # Names draw a vector towards greetings: one counts for half, and not at all if it only addresses.
+        forms = {query, topic} if concerned.any() else {topic if words(topic) else query}
         try:
             with ThreadPoolExecutor(1) as pool:  # SQLite and the encoder each leave the other a core
                 matching = pool.submit(self._store.matches, keywords(topic), any_ending=not corpus.english)
-                meaning = self._meaning(query, topic, corpus)
+                meaning = self._meaning(forms, corpus)
             matches = matching.result()
         except sqlite3.DatabaseError:  # not built yet
             return []
@@ -88,10 +90,10 @@ class Recall:
             order = rerank(model, query, among, scores, order)
         return [among[position].id for position in order[:limit]]
 
-    def _meaning(self, query: str, topic: str, corpus: Corpus) -> np.ndarray | None:
+    def _meaning(self, forms: set[str], corpus: Corpus) -> np.ndarray | None:
         # The English encoder is the better one, but only noise in other languages.
         usable = [encoders.MULTILINGUAL]
-        if corpus.english and is_latin(query):
+        if corpus.english and is_latin(max(forms, key=len)):
             usable.insert(0, encoders.ENGLISH)
         counts = {}
         for encoder in usable:
@@ -101,9 +103,8 @@ class Recall:
         encoder = max(counts, key=counts.__getitem__)
         if not counts[encoder] or not (model := encoder.at_hand()):
             return None
-        # Names draw a vector towards greetings, so the query without them counts for half.
-        forms = [encoder.query_form.format(text=text) for text in {query[-500:], topic[-500:]}]
-        target = np.sum(on_two_cores(model.embed, forms), axis=0)
+        queries = [encoder.query_form.format(text=form[-500:]) for form in forms]
+        target = np.sum(on_all_cores(model.embed, queries), axis=0)
         weight = ranking.MULTILINGUAL_WEIGHT if encoder is encoders.MULTILINGUAL else 1
         return weight * ranking.by_meaning(self._vectors_of(encoder).similarities(corpus.ids, target))
 
