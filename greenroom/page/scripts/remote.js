@@ -45,7 +45,7 @@ window.greenroom = {
 // A frame on another site may be refused storage.
 addEventListener("pagehide", () => {
   try {
-    sessionStorage.setItem("unsent", textbox().value);
+    if (frame) sessionStorage.setItem("unsent", textbox().value);
   } catch {}
 });
 
