@@ -15,7 +15,7 @@ from story.repetition import phrases
 
 SCENES = Path(__file__).parent / "scenes"
 HEAD_START_SECONDS = 0.5  # enough for `imagine` to begin without the line
-PROBES = ("facts", "planted", "secrets")
+PROBES = ("facts", "planted", "news", "secrets")
 EMOTION = re.compile(
     r"\b(feel|felt|heart|love|hate|afraid|fear|scare|terrif|frighten|worr|anxi|nervous|sad|sorr|grie|tear|cry|"
     r"angr|anger|furious|happ[iy]|glad|joy|hope|despair|ache|hurt|pain|lonel|miss\b|dread|guilt|asham|proud|"
@@ -101,7 +101,7 @@ def play_mode(cases, model, mind, parts):
                 judge(name, text)
         talks.append(repeated_share(said.text for said in play.chat.history))
         for measure in (measure for measure in PROBES if measure in parts):
-            for name, question, pattern in case[measure]:
+            for name, question, pattern in case.get(measure, ()):
                 text = play.reply(name, question)
                 if measure != "secrets":
                     score(measure, not says(pattern, text))
