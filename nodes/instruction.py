@@ -45,6 +45,8 @@ def instruction(state: MindState, steer: bool) -> Question:
         facts=facts,
         theirs=card.last_instruction,
         asked=asked,
+        # Told only to reply, a model takes up the scene or what it imagined, and passes over the line.
+        player=to_player and not guarded and prompt.other,
         answer=answer,
         begun=bool(opening),
         may_whisper=_may_whisper(view, turn),

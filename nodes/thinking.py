@@ -12,7 +12,7 @@ from nodes.wording import render_with_opening
 from story.card import facts_of
 from story.words import keywords, sentences
 
-IMAGINE_TOKENS = 28
+IMAGINE_TOKENS = 20
 WHOLE_TOKENS = 28  # for a mind with all of the weight; each one delays the first word
 LEAST_TOKENS = 14
 OPENING_TOKENS = 5  # the words that an answer is told to begin with
@@ -83,6 +83,8 @@ async def think(
     """The mind's thought, and the update that records it."""
     answer = await context.foresight.answer(mind, question, rehearsal=state["turn"].rehearsal is not None)
     text = _UNFILLED.sub("", without_reasoning(answer.text)).strip()
+    if question.opening:  # in role-play, "wants to" goes on as an *action*
+        text = text.replace("*", "")
     most = (question.answer_tokens + cost(question.opening)) * 2
     text = clip(text.removeprefix(f"{state['prompt'].view.name}:").strip(), most)
     if answer.report.finish == "length":  # out of budget, which is no error
@@ -102,4 +104,4 @@ def _without_stump(text: str) -> str:
     words = _LAST_PART.sub("", text, count=1).split()
     while words[1:] and words[-1].islower() and not keywords(words[-1]):  # such as "and into the"
         words.pop()
-    return " ".join(words)
+    return " ".join(words).rstrip(",;")

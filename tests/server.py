@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TASKS = {  # the first that is found names the node
     "finalize": "person, in under ",
-    "imagine": " one new",
+    "imagine": " one new| a new detail",
     "rational": ' Begin "| want to do',
     "emotional": "'s feelings",
     "summary": "'s notes on everything",

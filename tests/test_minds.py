@@ -38,6 +38,21 @@ def test_a_quick_mind_makes_one_call_of_one_system_and_one_user_message(start, s
     assert [message["role"] for message in seen.body["messages"]] == ["system", "user"]
 
 
+def test_a_reply_is_pointed_at_the_players_statement_but_not_at_another_characters(start, server):
+    chat = start()
+    for command in ("There is smoke under the door.", "/turn Mara", "/turn Osric"):
+        chat.send(command)
+    assert ["what Player just said" in seen.prompt for seen in server.seen] == [True, False]
+
+
+def test_an_aim_that_goes_on_as_an_action_is_kept(start, server):
+    server.template = GOES_ON
+    server.answer = lambda seen: "*bar the door*" if seen.node == "rational" else "Hm."
+    chat = start(mind="full", cast=[{"name": "Mara", "model": "ollama:mock"}])
+    chat.send("/turn Mara")
+    assert event(chat, "/mind Mara", "mind").feelings[0]["aim"] == "to bar the door"
+
+
 def test_weights_share_the_budget_pick_the_lead_and_apply_from_the_next_reply(start, server):
     chat = start(mind="full")
     for weight, heavy, light, lead in (
@@ -385,6 +400,7 @@ def test_lore_leaves_a_large_card_room_for_its_greeting(start, server, monkeypat
     ("written", "aim"),
     [
         ("Mara wants to bar the door, and then to go do", "to bar the door"),
+        ("Mara wants to bar the door, and", "to bar the door"),
         ("Mara wants to coax him out of the cellar and into the ya", "to coax him out of the cellar"),
     ],
 )
