@@ -400,7 +400,7 @@ def test_lore_leaves_a_large_card_room_for_its_greeting(start, server, monkeypat
     ("written", "aim"),
     [
         ("Mara wants to bar the door, and then to go do", "to bar the door"),
-        ("Mara wants to bar the door, and", "to bar the door"),
+        ("Mara wants to hide, and", "to hide"),
         ("Mara wants to coax him out of the cellar and into the ya", "to coax him out of the cellar"),
     ],
 )
