@@ -20,9 +20,12 @@ LIVE_SHARE = 0.6  # past this share of the limit a sentence is shown only once i
 _TAG = "(?:think|thinking|thought|reasoning)"
 _UNQUOTED = r"(?<!`|[(=, ][\"'])"  # in code, a tag is only being talked about
 _REASONING = regex.compile(rf"{_UNQUOTED}<{_TAG}>.*?(?:</{_TAG}>|\Z)", regex.DOTALL | regex.IGNORECASE)
-REASONING_END = regex.compile(rf"(?<!`)</{_TAG}>", regex.IGNORECASE)
-_ANY_TAG = regex.compile(rf"{_UNQUOTED}<{_TAG}>|(?<!`)</{_TAG}>", regex.IGNORECASE)
+_CLOSING = rf"(?=<)(?<!`|[`\"']<{_TAG}>[^`\"'\n]{{0,200}})</{_TAG}>"  # nor is a quoted pair reasoning
+REASONING_END = regex.compile(_CLOSING, regex.IGNORECASE)
+_ANY_TAG = regex.compile(rf"{_UNQUOTED}<{_TAG}>|{_CLOSING}", regex.IGNORECASE)
 _ACTION = regex.compile(r"\*[^*\n]+\*|\([^()\n]+\)")
+# A search prefers a whole "(whispers to Oz)" to the unfinished label or emphasis around it.
+_MAYBE_MORE_LABEL = regex.compile(r"(?<=[)\]])[ *_:：]+\Z")
 _FENCE = regex.compile(r"^ *```", regex.MULTILINE)
 _MARKDOWN = regex.compile(
     r"^ *(?:#+|[-*•>]) +|(?<![\w*])\*+(?=[^\s*])|(?<=[^\s*])\*{1,2}(?![\w*])|`+", regex.MULTILINE
@@ -65,7 +68,7 @@ def clean(raw: str, rules: Rules, *, final: bool) -> Cleaned:
 def _own_words(text: str, rules: Rules, final: bool) -> Cleaned:
     """Strips the speaker's labels, and ends where somebody else's line begins."""
     markers = markers_for(rules.speaker, rules.people, rules.style)
-    text += END * final
+    text = text + END if final else _MAYBE_MORE_LABEL.sub("", text)
     kept, whisper_to, position = "", None, 0
     while marker := markers.pattern.search(text, position, partial=not final):
         kept += text[position : marker.start()]
@@ -91,8 +94,9 @@ def _acted_whisper(cleaned: Cleaned, rules: Rules) -> Cleaned:
     """An action such as *leans in and whispers to Osric* stays in the text, and counts like the mark."""
     markers, text = markers_for(rules.speaker, rules.people, rules.style), cleaned.text
     for action in _ACTION.finditer(text if "hisper" in text else ""):
-        if (listener := markers.listener(action[0])) and listener != cleaned.whisper_to:
-            if _speaks(text[: action.start()]):
+        listener, before = markers.listener(action[0]), text[: action.start()]
+        if listener and listener != cleaned.whisper_to and not _in_code(before):
+            if _speaks(before):
                 return replace(cleaned, text=text[: action.end()], ended=True)
             cleaned = replace(cleaned, whisper_to=listener)
     return cleaned

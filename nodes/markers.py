@@ -49,7 +49,7 @@ def markers_for(speaker: str, people: tuple[Face, ...], style: Style) -> Markers
     anybody_else = "|".join([_any_of(others), *strangers])
     label = (
         rf"(?:#+ |> )?[*_\[]{{0,2}}(?:{own}|Assistant|(?P<other>{anybody_else}))[*_\]]{{0,2}}"
-        rf"(?: ?\((?P<aside>[^()\n]{{1,80}})\))?[*_]{{0,2}}{_COLON}"
+        rf"(?: ?\((?P<aside>(?:(?!<SKIP)[^()\n]){{1,80}})\))?[*_]{{0,2}}{_COLON}"
     )
     # In mid-row, "Osric: where were you?" is speech to him; only a capital or a quote opens his line.
     inline = rf"(?<=[.!?…\"”*] |[。！？]){label}(?= ?[\p{{Lu}}\p{{Lo}}\"“*])"

@@ -61,8 +61,10 @@ UNTOUCHED = [
     "Joan: that was her name. I think",
     "Osric :) come here",
     "Like so:\n```yaml\nUser: root\nJo: admin\n```\n- Osric: tests",
+    "The log:\n```\n(whispers to Oz) Run.\n```\nOdd.",
     "I said <thin",
     "Put `[skip]` or `<think>` in the title.",
+    'It sends `<think>a plan</think>`, so test with "<think></think>" too.',
     "(whispers) So cold. *whispers to herself* So cold.",
 ]
 
@@ -72,6 +74,10 @@ def test_whole_or_letter_by_letter(raw, expected):
     assert clean(raw, rules(), final=True).text == expected
     shown, result = streamed(raw, rules())
     assert result.text == expected and all(expected.startswith(text) for text in shown)
+
+
+def test_unopened_reasoning_that_mentions_the_tag_is_dropped():
+    assert clean("They ask about `<think>` tags.</think>Hello.", rules(), final=True).text == "Hello."
 
 
 @pytest.mark.parametrize("raw", ["<SKIP>", " <skip>\n", "Mara: <SKIP>", "**<SKIP>**", "SKIP", "<SKIP> bye"])
@@ -87,11 +93,13 @@ def test_a_pass_is_never_shown(raw):
         "Whispers to Oz: Run.",
         "*(whispers to @Osric)* Run.",
         "Mara (whispering, to the officer): Run.",
+        "**Mara (whispers to Oz)**: Run.",
     ],
 )
 def test_a_whisper_names_its_listener(raw):
-    _, result = streamed(raw, rules())
+    shown, result = streamed(raw, rules())
     assert (result.text, result.whisper_to) == ("Run.", "Captain Osric")
+    assert all("Run.".startswith(text) for text in shown)
 
 
 @pytest.mark.parametrize(("to", "listener"), [("Osric", "Captain Osric"), ("the cat", "Jo")])
@@ -158,4 +166,5 @@ def test_the_split_into_chunks_changes_nothing(pieces, style, data):
     )
     assert result == clean(raw, rules(style), final=True)
     assert all(result.text.startswith(text) for text in shown)
-    assert "<SKIP>" not in result.text and "<think>" not in result.text
+    assert "<SKIP>" not in result.text
+    assert result.text.count("<think>") <= raw.count("`<think>")  # in code, it is only being talked about
