@@ -46,7 +46,7 @@ def silences(chromium, share, turns):
         page.wait_for_function("sounds.length")
         page.locator("#say textarea").fill(f"/auto {turns}")
         page.keyboard.press("Enter")
-        page.wait_for_selector("body:not(.busy) .answer", state="attached")
+        page.wait_for_selector("body:not([data-busy]) .answer", state="attached")
         sounds = page.evaluate("sounds")
     assert len(sounds) == len(speech.said)
     spoken = [(voice, sound) for (voice, _), sound in zip(speech.said, sounds, strict=True)]

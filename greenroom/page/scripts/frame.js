@@ -89,7 +89,8 @@ function drawActivity() {
   const bar = $("#controls progress");
   if (!(bar.hidden = frame.progress == null)) bar.value = frame.progress;
   if (unanswered && overdue(waitingSince) && $(".toast-body.error") && !textbox().value) fill(unanswered), (unanswered = "");
-  body.toggle("busy", Boolean(frame.status || playing));
+  // Not a class: with Gradio's style sheets, a change of class restyles everything beneath it.
+  document.body.toggleAttribute("data-busy", Boolean(frame.status || playing));
   for (const member of $$(".member")) {
     const name = member.dataset.name;
     const doing = name === voice ? "speaking" : name !== frame.speaker ? "" : frame.text ? "writing" : "thinking";

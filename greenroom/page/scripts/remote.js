@@ -115,7 +115,7 @@ document.addEventListener("keydown", (key) => {
   if (key.defaultPrevented || key.isComposing || $("dialog[open]")) return;
   if (key.key === "Escape") {
     if (showChat()) textbox().focus();
-    else if (document.body.classList.contains("busy")) send("/stop");
+    else if ($("body[data-busy]")) send("/stop");
     else if ($(".answer")) act("dismiss");
     else textbox().focus();
   }
