@@ -5,11 +5,10 @@ They are built from their publishers' safetensors files, so any BERT checkpoint 
 
 import ctypes
 import json
-import os
 import platform
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -106,6 +105,7 @@ class Bert:
     """Reads one text at a time: in a batch, 8-bit rounding lets each text sway the others' results."""
 
     def __init__(self, repo: str, max_tokens: int, download: bool) -> None:
+        import joblib
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
@@ -121,6 +121,8 @@ class Bert:
         tokenizer = Tokenizer.from_file(str(fetch(repo, "tokenizer.json", download)))
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_tokens)
         self._tokenizer = tokenizer.compile()
+        # For when a reply is waiting, and so is the language model. The count heeds a container's share.
+        self.all_cores = ThreadPoolExecutor(joblib.cpu_count())
         if platform.libc_ver()[0] == "glibc":  # it would keep the 35 MB that building the graph has freed
             ctypes.CDLL(None).malloc_trim(0)
 
@@ -145,13 +147,7 @@ class Bert:
         return (w["classifier.weight"] @ pooled + w["classifier.bias"]).item()
 
     def scores(self, query: str, passages: Sequence[str]) -> list[float]:
-        return on_all_cores(partial(self.score, query[-QUERY_CHARACTERS:]), passages)
-
-
-def on_all_cores[T](read: Callable[[str], T], texts: Sequence[str]) -> list[T]:
-    """For when a reply is waiting, and so is the language model."""
-    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
-        return list(pool.map(read, texts))
+        return list(self.all_cores.map(partial(self.score, query[-QUERY_CHARACTERS:]), passages))
 
 
 @dataclass(eq=False)

@@ -21,7 +21,7 @@ def imagining(prompt: Prompt, *, early: bool) -> Question:
 async def imagine(state: MindState, runtime: Runtime[Context]) -> dict[str, Any]:
     prompt, early = state["prompt"], state["early"]
     thought, update = await think("imagine", imagining(prompt, early=early), state, runtime.context)
-    detail = " ".join(thought.replace("*", "").split())
+    detail = " ".join(thought.split())
     # Models copy what they imagined before, and a detail that is heard twice takes over the story.
     words = set(keywords(detail)).difference(keywords(prompt.card.name))
     new = words.difference(*(keywords(note.text, most=40) for note in prompt.view.imagined))

@@ -83,7 +83,7 @@ async def think(
     """The mind's thought, and the update that records it."""
     answer = await context.foresight.answer(mind, question, rehearsal=state["turn"].rehearsal is not None)
     text = _UNFILLED.sub("", without_reasoning(answer.text)).strip()
-    if question.opening:  # in role-play, "wants to" goes on as an *action*
+    if question.opening or mind == "imagine":  # in role-play, "wants to" or "I carry" goes on as an *action*
         text = text.replace("*", "")
     most = (question.answer_tokens + cost(question.opening)) * 2
     text = clip(text.removeprefix(f"{state['prompt'].view.name}:").strip(), most)

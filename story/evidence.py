@@ -11,7 +11,7 @@ from statistics import median
 
 import numpy as np
 
-from engines.encoders import ENGLISH, RERANKER, on_all_cores
+from engines.encoders import ENGLISH, RERANKER
 from settings.character import Character
 from story.card import facts_of, gives_away, secrets_of, subject_of
 from story.line import Line
@@ -86,7 +86,7 @@ def bearing_on(line: Line, card: Character, told: Sequence[str]) -> Evidence:
 def _scored(question: str, vectors: dict[str, np.ndarray], heard: Sequence[str]) -> dict[str, float]:
     target = ENGLISH.load().embed(ENGLISH.query_form.format(text=question))
     shortlist = [*sorted(vectors, key=lambda statement: -vectors[statement].dot(target))[:FROM_CARD], *heard]
-    vectors = vectors | dict(zip(heard, on_all_cores(_vector, heard), strict=True))
+    vectors = vectors | dict(zip(heard, ENGLISH.load().all_cores.map(_vector, heard), strict=True))
     reread = RERANKER.load().scores(question, [statement[:LONGEST_SENTENCE] for statement in shortlist])
     return {
         statement: score + MEANING_WEIGHT * float(vectors[statement].dot(target))

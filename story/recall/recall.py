@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from engines import encoders
-from engines.encoders import Encoder, on_all_cores
+from engines.encoders import Encoder
 from story.heard import Heard
 from story.recall import ranking
 from story.recall.corpus import Corpus, in_english
@@ -77,7 +77,7 @@ class Recall:
         try:
             with ThreadPoolExecutor(1) as pool:  # SQLite and the encoder each leave the other a core
                 matching = pool.submit(self._store.matches, keywords(topic), any_ending=not corpus.english)
-                meaning = self._meaning(forms, corpus)
+                meaning = self._meaning(query, forms, corpus)
             matches = matching.result()
         except sqlite3.DatabaseError:  # not built yet
             return []
@@ -90,10 +90,10 @@ class Recall:
             order = rerank(model, query, among, scores, order)
         return [among[position].id for position in order[:limit]]
 
-    def _meaning(self, forms: set[str], corpus: Corpus) -> np.ndarray | None:
+    def _meaning(self, query: str, forms: set[str], corpus: Corpus) -> np.ndarray | None:
         # The English encoder is the better one, but only noise in other languages.
         usable = [encoders.MULTILINGUAL]
-        if corpus.english and is_latin(max(forms, key=len)):
+        if corpus.english and is_latin(query):
             usable.insert(0, encoders.ENGLISH)
         counts = {}
         for encoder in usable:
@@ -104,7 +104,7 @@ class Recall:
         if not counts[encoder] or not (model := encoder.at_hand()):
             return None
         queries = [encoder.query_form.format(text=form[-500:]) for form in forms]
-        target = np.sum(on_all_cores(model.embed, queries), axis=0)
+        target = np.sum(list(model.all_cores.map(model.embed, queries)), axis=0)
         weight = ranking.MULTILINGUAL_WEIGHT if encoder is encoders.MULTILINGUAL else 1
         return weight * ranking.by_meaning(self._vectors_of(encoder).similarities(corpus.ids, target))
 
