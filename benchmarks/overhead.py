@@ -25,11 +25,19 @@ from tests.server import ModelServer, Reply
 
 SIZES = (100, 1_000, 10_000)
 WRITER = Writer("the player")
+ENTER_SECONDS = 0.25  # from the last letter of a line to Enter
+
+
 # Each is new, since the encoders remember their last results.
-CUES = {
-    "first word": lambda: f"Mara, {WRITER.text(15)}",
-    "first word after a question": lambda: f"Mara, {WRITER.question()}",
-}
+def statement():
+    return f"Mara, {WRITER.text(15)}"
+
+
+def question():
+    return f"Mara, {WRITER.question()}"
+
+
+CUES = {"first word": statement, "first word after a question": question}
 UNANSWERED = f"/as {PLAYER}: Hello there."
 BARE_GRADIO = """
 import gradio
@@ -154,16 +162,18 @@ def on_page(chat_id, chromium, model):
         row["Page: a reload at once"] = milliseconds(open_chat, 1)  # it waits for the late imports
         row["Page: a later reload"] = milliseconds(open_chat, 3, before=lambda: time.sleep(1))
 
-        def timed(text, shown):
+        def timed(text, shown, hesitation=0):
             """From Enter to the change, on the browser's clock."""
             time.sleep(1)
             page.locator("#say textarea").fill(text)
             page.evaluate(WATCH, shown)
+            time.sleep(hesitation)
             page.keyboard.press("Enter")
             return round(page.evaluate("window.watched"))
 
         for name, cue in CUES.items():
             row[f"Page: {name}"] = median(timed(cue(), REPLY) for _ in range(15))
+        row["Page: the same, typed"] = median(timed(question(), REPLY, ENTER_SECONDS) for _ in range(15))
         row["Page: line"] = median(timed(UNANSWERED, LINE) for _ in range(9))
         timed("Hang on.", REPLY)
         model.recv()
@@ -213,11 +223,8 @@ def main():
     scratch_home()
     model, theirs = multiprocessing.Pipe()
     multiprocessing.Process(target=serve_model, args=(theirs,), daemon=True).start()
-    os.environ.update(
-        GREENROOM_MODEL="openai:mock", OPENAI_BASE_URL=f"{model.recv()}/v1", GREENROOM_CONTEXT="8192"
-    )
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-    (home() / "settings.toml").write_text("think_ahead = false")
+    os.environ.update(GREENROOM_MODEL="paid:mock", GREENROOM_CONTEXT="8192", GRADIO_ANALYTICS_ENABLED="False")
+    (home() / "settings.toml").write_text(f'[servers.paid]\nurl = "{model.recv()}/v1"\nthink_ahead = false')
     with browser() as chromium:
         table(["Start", "ms"], starting(chromium).items())
         chats = [long_chat(lines) for lines in sizes]

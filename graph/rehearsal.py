@@ -20,14 +20,18 @@ async def rehearse(context: Context, draft: str) -> None:
         choice = next_speaker(chat, draft)
         model = chat.scene.member(choice.name).model
         engine = models.engine(model or await models.default())
-        certain = draft or chat.scene.order == "list"
-        one_model = len({card.model for card in chat.scene.cast}) == 1
-        if not engine.thinks_ahead or not (certain or one_model):  # a wrong guess would swap models twice
+        # Among several models, a wrong guess would swap them twice.
+        may_guess = chat.scene.order == "list" or len({card.model for card in chat.scene.cast}) == 1
+        if not draft and not (engine.thinks_ahead and may_guess):
             return
         last = chat.transcript.branch[-1:]
         line = chat.next_line(chat.scene.player.name, "player", draft)
         line = replace(line, id=(line.parent_id or 0) + 1, offset=sum(x.offset + x.tokens for x in last))
         turn = replace(turn_for(chat, choice), rehearsal=line)
         from graph.character import character  # late, like the supervisor
+        from nodes.brief import look_up
 
-        await character.ainvoke({"turn": turn, "take": Take()}, context=context)
+        if engine.thinks_ahead:
+            await character.ainvoke({"turn": turn, "take": Take()}, context=context)
+        else:
+            await look_up(turn, context)

@@ -25,6 +25,7 @@ class Session:
         self.conversation = conversation
         self._pace = pace
         self._told: set[Notice] = set()
+        self._draft = ""  # one typed during a reply waits for its end
 
     @property
     def chat(self) -> Chat:
@@ -40,6 +41,7 @@ class Session:
             finally:
                 self.conversation = order.conversation
 
+        self._draft = ""
         await self._attempt(perform, emit)
 
     async def load_model(self, emit: Emit) -> None:
@@ -54,7 +56,8 @@ class Session:
     def typing(self, draft: str) -> None:
         """Lets the cast think about a line that has not been sent. A command may be a whisper: never that."""
         draft = draft.strip()
-        self.conversation.rest("" if draft.startswith("/") or len(draft) > commands.MAX_LINE else draft)
+        self._draft = "" if draft.startswith("/") or len(draft) > commands.MAX_LINE else draft
+        self.conversation.rest(self._draft)
 
     async def _attempt(self, work: Callable[[Emit], Awaitable[None]], emit: Emit) -> None:
         def tell(event: Event) -> None:
@@ -86,5 +89,5 @@ class Session:
             tell(Error(self.studio.unsaved(error)))
         for notice in list(self.conversation.notices):
             tell(notice)
-        self.conversation.rest()
+        self.conversation.rest(self._draft)
         emit(Ready(self.chat.id))

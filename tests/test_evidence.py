@@ -6,11 +6,11 @@ from unittest.mock import patch
 import pytest
 
 import greenroom
-from engines.encoders import Encoder
+from engines.encoders import Bert, Encoder
 from settings.character import Character
 from story.evidence import Evidence, bearing_on, study
 from story.line import Line
-from tests.conftest import event
+from tests.conftest import event, eventually
 from tests.server import GOES_ON, Reply
 
 MARA = Character(
@@ -72,6 +72,20 @@ def ask_about_the_scar(start, server, thought):
         chat.send("How did you get that scar?")
         chat.send("/turn Mara")
     return chat, server.of("finalize")[-1].body["messages"]
+
+
+def test_a_draft_that_no_server_may_see_is_still_looked_up_ahead(start, server, home):
+    (home / "settings.toml").write_text(f'[servers.paid]\nurl = "{server.url}/v1"\nthink_ahead = false')
+    question, cache = "Was it a dog that gave you the scar?", Bert.score.cache_info
+    with patch.multiple(Encoder, **REAL_ENCODERS):
+        study([Character(**SCARRED)])
+        chat = start(order="natural", cast=[SCARRED | {"model": "paid:mock"}])
+        Bert.score.cache_clear()
+        chat.typing(question)
+        eventually(lambda: cache().currsize == 6)  # the card's sentences
+        assert not server.seen
+        chat.send(question)
+    assert (cache().misses, cache().hits) == (6, 6) and "True of you: A knife" in server.seen[-1].prompt
 
 
 ANSWER = "A knife gave me this scar."

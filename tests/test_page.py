@@ -8,7 +8,18 @@ import psutil
 from gradio_client import Client
 from playwright.sync_api import expect
 
-from tests.browsing import LAGGING, chromium, click, last_line, member, page, press, say, tab  # noqa: F401
+from tests.browsing import (  # noqa: F401
+    LAGGING,
+    chromium,
+    click,
+    last_line,
+    member,
+    page,
+    press,
+    say,
+    tab,
+    until,
+)
 from tests.programs import web_app
 from tests.server import Reply
 
@@ -158,3 +169,13 @@ def test_the_http_api_streams_and_the_app_answers_only_this_machines_own_page(se
             == 403
         )
         assert httpx.post(f"{url}gradio_api/upload").status_code == 403
+
+
+def test_a_question_is_thought_about_without_waiting_for_a_pause(tab, server, home):
+    (home / "settings.toml").unlink()
+    with web_app() as (url, _):
+        tab.goto(url)
+        until(tab, lambda: server.of("finalize"))  # the prompt has been read ahead
+        tab.locator("#say textarea").press_sequentially("Wren, who is there? Come", delay=30)
+        tab.locator("#say textarea").clear()
+        assert until(tab, lambda: any("who is there?" in seen.prompt for seen in server.seen))

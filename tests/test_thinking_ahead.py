@@ -49,6 +49,18 @@ def test_thoughts_about_a_draft_are_used_only_if_it_is_sent_unchanged(chat, serv
     assert len(server.of("imagine")) == 1 and not any(trace in spoken.prompt for trace in ["spy", *stale])
 
 
+def test_a_draft_typed_during_a_reply_is_taken_up_after_it_and_a_sent_line_is_not(chat, server):
+    server.replies = [Reply(["Well", " then."], delay=0.3)] * 9
+    for event in chat.stream("Mara, good evening."):
+        if event.event == "token":
+            chat.typing("Mara, I am a spy.")
+    eventually(lambda: any("spy" in seen.prompt for seen in server.of("rational")))
+    chat.send("Mara, I am a spy.")
+    thoughts = len(server.of("rational"))
+    time.sleep(QUIET_SECONDS)
+    assert len(server.of("rational")) == thoughts
+
+
 def test_a_wrong_guess_is_cancelled_and_leaves_no_trace(chat, server):
     server.answer = lambda seen: Reply(["Guess"], hang=True) if "spy" in seen.prompt else "Fine."
     chat.typing("Mara, I am a spy.")

@@ -3,6 +3,7 @@
 import asyncio
 
 from prompt_toolkit import ANSI, PromptSession
+from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.patch_stdout import StdoutProxy
 
@@ -36,10 +37,12 @@ async def converse(session: Session, printer: Printer) -> None:
             printer.show(event)
         prompt.app.invalidate()
 
-    def typed(_: object) -> None:
+    def typed(buffer: Buffer) -> None:
         nonlocal pause
         pause.cancel()
-        pause = loop.call_later(TYPING_PAUSE_SECONDS, lambda: session.typing(prompt.default_buffer.text))
+        # A question is likely to be sent as it stands, and is the slowest to prepare for.
+        seconds = 0 if buffer.text.endswith(("?", "？")) else TYPING_PAUSE_SECONDS
+        pause = loop.call_later(seconds, lambda: session.typing(buffer.text))
 
     completer = WordCompleter(list(COMMANDS), sentence=True)
     prompt: PromptSession[str] = PromptSession(

@@ -108,7 +108,9 @@ let pause;
 on("input", ({ target }) => {
   clearTimeout(pause);
   if (target.id === "search") pause = setTimeout(() => act("search", target.value), 200);
-  if (target === textbox() && target.value) pause = setTimeout(() => tell("typing", target.value), TYPING_PAUSE_MS);
+  if (target !== textbox() || !target.value) return;
+  // A question is likely to be sent as it stands, and is the slowest to prepare for.
+  pause = setTimeout(() => tell("typing", target.value), /[?？]$/.test(target.value) ? 0 : TYPING_PAUSE_MS);
 });
 
 document.addEventListener("keydown", (key) => {
