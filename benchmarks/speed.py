@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import aclosing
 from dataclasses import dataclass
+from itertools import product
 from statistics import median
 
 from benchmarks.common import scratch_home, table
@@ -151,7 +152,7 @@ async def greenroom_turns(case, studio, model, writer, lines, meter):
 
 
 async def measure(turns, meter, warm_up, count):
-    """Medians of: seconds to the first word and to the last, tokens read and written."""
+    """For each turn: seconds to the first word and to the last, tokens read and written."""
     results = []
     async with aclosing(turns):
         await anext(turns)
@@ -162,7 +163,7 @@ async def measure(turns, meter, warm_up, count):
                 results.append((*times, meter.read - before[0], meter.written - before[1]))
             if len(results) == count:
                 break
-    return [median(column) for column in zip(*results, strict=True)]
+    return results
 
 
 async def main(options):
@@ -171,15 +172,17 @@ async def main(options):
     engine = await studio.models.ready(options.model, lambda text: print(text, file=sys.stderr))
     warm_up = CAST_SIZE if engine.keeps_many_prefixes else 1
     for lines in options.lines:
-        results = {}
-        for name in options.cases:
-            writer = Writer(f"{options.seed} {name} {lines}")
+        timed = {name: [] for name in options.cases}
+        # In rotation, so that a slow spell of the machine does not fall on one case alone.
+        for repeat, name in product(range(options.rounds), options.cases):
+            writer = Writer(f"{options.seed + repeat} {name} {lines}")
             if name in BASELINES:
                 turns = baseline_turns(name, engine, writer, lines)
             else:
                 turns = greenroom_turns(CASES[name], studio, options.model, writer, lines, meter)
-            results[name] = await measure(turns, meter, warm_up, options.turns)
-            print(name, results[name], file=sys.stderr)
+            timed[name] += await measure(turns, meter, warm_up, options.turns)
+            print(name, *(f"{first:.2f}" for first, *_ in timed[name]), file=sys.stderr)
+        results = {name: list(map(median, zip(*rows, strict=True))) for name, rows in timed.items()}
         baselines = [name for name in BASELINES if name in results]
         print(f"\n{engine.name}, {lines} lines\n")
         table(
@@ -206,5 +209,6 @@ if __name__ == "__main__":
     parser.add_argument("--lines", type=int, nargs="+", default=[6, 70])
     parser.add_argument("--cases", nargs="+", default=[*BASELINES, *CASES], choices=[*BASELINES, *CASES])
     parser.add_argument("--turns", type=int, default=3)
-    parser.add_argument("--seed", default="1")
+    parser.add_argument("--rounds", type=int, default=1, help="how often all the cases are run")
+    parser.add_argument("--seed", type=int, default=1)
     asyncio.run(main(parser.parse_args()))
