@@ -13,7 +13,7 @@ SENTENCE_END = regex.compile(
     regex.MULTILINE,
 )
 _KEYWORD = regex.compile(rf"[{UNSPACED}]{{2}}|[^\W{UNSPACED}]{{3,}}")
-_QUESTION_MARKS = frozenset("?？؟")
+QUESTION_MARKS = frozenset("?？؟")
 _COMMON = """the and you your are was were for with that this what have has had not but who how why when where
 which they them their there here from about would could should will can did does she her his him its our any
 all out into than then just tell been some say said"""
@@ -42,4 +42,4 @@ def sentences(text: str) -> list[str]:
 
 def questions(text: str) -> list[str]:
     """Those near the end of `text`, which are the ones that await an answer."""
-    return [part for part in sentences(text[-600:]) if _QUESTION_MARKS.intersection(part)]
+    return [part for part in sentences(text[-600:]) if QUESTION_MARKS.intersection(part)]

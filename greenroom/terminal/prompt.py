@@ -11,6 +11,7 @@ from graph.commands import COMMANDS
 from graph.session import Session
 from greenroom.terminal.printer import Printer
 from nodes.events import Draft, Event
+from story.words import QUESTION_MARKS
 
 TYPING_PAUSE_SECONDS = 0.6
 
@@ -41,7 +42,7 @@ async def converse(session: Session, printer: Printer) -> None:
         nonlocal pause
         pause.cancel()
         # A question is likely to be sent as it stands, and is the slowest to prepare for.
-        seconds = 0 if buffer.text.endswith(("?", "？")) else TYPING_PAUSE_SECONDS
+        seconds = 0 if buffer.text[-1:] in QUESTION_MARKS else TYPING_PAUSE_SECONDS
         pause = loop.call_later(seconds, lambda: session.typing(buffer.text))
 
     completer = WordCompleter(list(COMMANDS), sentence=True)

@@ -110,7 +110,7 @@ on("input", ({ target }) => {
   if (target.id === "search") pause = setTimeout(() => act("search", target.value), 200);
   if (target !== textbox() || !target.value) return;
   // A question is likely to be sent as it stands, and is the slowest to prepare for.
-  pause = setTimeout(() => tell("typing", target.value), /[?？]$/.test(target.value) ? 0 : TYPING_PAUSE_MS);
+  pause = setTimeout(() => tell("typing", target.value), /[?？؟]$/.test(target.value) ? 0 : TYPING_PAUSE_MS);
 });
 
 document.addEventListener("keydown", (key) => {
