@@ -22,7 +22,7 @@ THINKING_TOKENS = (IMAGINE_TOKENS + 2 * RESTATING_TOKENS + LEAST_TOKENS) * 2
 _ABOUT_THE_ASKER = re.compile(r"\b(I|[Mm]y)\b")
 # Such as "A firework left her deaf".
 _DONE_TO_THEM = re.compile(r"(?!.*\b(she|he|they|you|I)\b).*\b(her|him|his|them|their)\b", re.IGNORECASE)
-_UNFILLED = re.compile(r"^[^:\n]*: *\((word|a few).*$", re.MULTILINE)  # the form, echoed
+_UNFILLED = re.compile(r"^[^:\n]*: *\((word|a few).*$", re.MULTILINE | re.IGNORECASE)  # the form, echoed
 _LAST_PART = re.compile(r"(?<=.{24}),[^,]*$|\s+\S+$")  # an early comma only ends an opening phrase
 
 

@@ -190,6 +190,7 @@ def test_feelings_carry_over_survive_a_formless_thought_and_go_with_an_undone_li
         (" Wary\nAttitude: warm", " lock up.", [("wary", {"Player": "warm"}, "to lock up.")]),
         ("Mood: Wary", "Mara wants to lock up.", [("wary", {}, "to lock up.")]),  # the opening, sent back
         ("\nAttitude: warm", "", []),
+        (" (Word)\nAttitude: (word)", "", []),  # the form, echoed
     ],
 )
 def test_a_thought_is_begun_for_a_model_that_can_go_on_from_it(
